@@ -1,0 +1,29 @@
+import { type KeyPath, suggest } from './problem.js';
+
+/** Config as written, less the values that the schema refused, so that checks run even when there are mistakes. */
+export type Draft<T> = T extends unknown[]
+  ? T
+  : T extends object
+    ? string extends keyof T
+      ? Record<string, Draft<T[keyof T]>>
+      : { [K in keyof T]?: Draft<T[K]> }
+    : T;
+
+export type Report = (path: KeyPath, message: string) => void;
+
+/** A rule that spans several keys. */
+export type ConfigCheck<T> = (config: Draft<T>, report: Report) => void;
+
+/** Reports a name that has no entry in the section it refers to. */
+export function checkReference(
+  report: Report,
+  path: KeyPath,
+  name: string | undefined,
+  section: string,
+  known: object | undefined,
+): void {
+  const names = Object.keys(known ?? {});
+  if (name === undefined || names.includes(name)) return;
+  const fix = names.length > 0 ? suggest(name, names) : 'Add it there, or remove this';
+  report(path, `"${name}" is not in \`${section}\`. ${fix}`);
+}

@@ -1,0 +1,76 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { ConfigError, type ConfigProblem } from './problem.js';
+import { type ConfigNode, overlay } from './tree.js';
+import { readYamlFile } from './yaml-file.js';
+
+export interface ConfigSource {
+  folder: string;
+  profile?: string;
+}
+
+const MAIN_FILE = 'hostline.yaml';
+const YAML_FILE = /^([^.].*)\.ya?ml$/i;
+
+export function envFile({ folder }: ConfigSource): string {
+  return join(folder, '.env');
+}
+
+function profileFile({ folder, profile }: ConfigSource): string | undefined {
+  return profile === undefined ? undefined : join(folder, `hostline.${profile}.yaml`);
+}
+
+function entryFiles(folder: string, sections: string[]): { section: string; name: string; file: string }[] {
+  return sections.flatMap((section) => {
+    const directory = join(folder, section);
+    if (!existsSync(directory) || !statSync(directory).isDirectory()) return [];
+    return readdirSync(directory)
+      .sort()
+      .flatMap((file) => {
+        const name = YAML_FILE.exec(file)?.[1];
+        return name === undefined ? [] : [{ section, name, file: join(directory, file) }];
+      });
+  });
+}
+
+/** Every file that the config is, or would be, read from. */
+export function configFiles(source: ConfigSource, sections: string[]): string[] {
+  const entries = entryFiles(source.folder, sections).map(({ file }) => file);
+  return [join(source.folder, MAIN_FILE), envFile(source), profileFile(source) ?? [], entries].flat();
+}
+
+/** The main file, the entry files and the profile as one tree. Throws if any of them cannot be parsed. */
+export function readFolder(source: ConfigSource, sections: string[], problems: ConfigProblem[]): ConfigNode {
+  let readable = true;
+  const refuse = (file: string, key: string, message: string): void =>
+    void problems.push({ file, line: 1, key, message });
+  const readMap = (file: string, ifMissing: string): ConfigNode & { value: Map<string, ConfigNode> } => {
+    const node = existsSync(file) ? readYamlFile(file, problems) : refuse(file, '', `does not exist. ${ifMissing}`);
+    if (node?.value instanceof Map) return { ...node, value: node.value };
+    if (node && node.value !== null) refuse(file, '', 'must hold lines of "key: value"');
+    if (node?.value !== null) readable = false;
+    return { file, line: 1, value: new Map() };
+  };
+
+  const misnamed = existsSync(join(source.folder, 'hostline.yml'));
+  const root = readMap(
+    join(source.folder, MAIN_FILE),
+    misnamed ? 'Rename hostline.yml to it' : 'Make one with `hostline init`, or name its folder with --config',
+  );
+  // A heading whose entries are all commented out.
+  for (const [key, node] of root.value) if (node.value === null && sections.includes(key)) root.value.delete(key);
+
+  for (const { section, name, file } of entryFiles(source.folder, sections)) {
+    const parent = root.value.get(section) ?? { file, line: 1, value: new Map<string, ConfigNode>() };
+    root.value.set(section, parent);
+    if (!(parent.value instanceof Map)) continue;
+    const other = parent.value.get(name);
+    if (other) refuse(file, `${section}.${name}`, `is also defined at ${other.file}:${other.line}. Keep one of them`);
+    else parent.value.set(name, readMap(file, 'It may be a broken link'));
+  }
+
+  const profile = profileFile(source);
+  const merged = profile ? overlay(root, readMap(profile, 'Create it, or check the name after --profile')) : root;
+  if (!readable) throw new ConfigError(problems);
+  return merged;
+}

@@ -1,0 +1,109 @@
+import type { z } from 'zod';
+import { isRecord } from '../core/values.js';
+import type { ConfigCheck, Draft } from './check.js';
+import { type ConfigSource, envFile, readFolder } from './folder.js';
+import { ConfigError, type ConfigProblem, formatKey, type KeyPath } from './problem.js';
+import { findSecrets } from './secrets.js';
+import { type ConfigNode, nearestNode, nodeAt, toPlain } from './tree.js';
+import { type Mistake, validate } from './validate.js';
+import { type Environment, fillVariables, readEnvironment } from './variables.js';
+
+export interface ConfigFormat<Output, Input> {
+  schema: z.ZodType<Output, Input>;
+  /** The sections whose entries may be files of their own. */
+  sections: string[];
+  checks: ConfigCheck<Input>[];
+  /** For a refused key or value that belongs to a feature this version lacks, the feature's name. */
+  missingFeature(key: string, value: unknown): string | undefined;
+}
+
+export interface LoadedConfig<T> {
+  config: T;
+  secrets: string[];
+}
+
+interface Inspection<T> {
+  root: ConfigNode;
+  value: T | undefined;
+  secrets: string[];
+  unset: string[];
+}
+
+/** Throws a `ConfigError` with every mistake. `without` names keys to leave out, so that they need no secrets. */
+export function loadConfig<Output, Input>(
+  format: ConfigFormat<Output, Input>,
+  source: ConfigSource,
+  { env = process.env, without = [] }: { env?: Environment; without?: KeyPath[] } = {},
+): LoadedConfig<Output> {
+  const { root, value, secrets } = inspect(format, source, env, (path) => without.some((key) => within(path, key)));
+  if (value !== undefined && without.length === 0) return { config: value, secrets };
+  for (const path of without) {
+    const parent = nodeAt(root, path.slice(0, -1))?.value;
+    if (parent instanceof Map) parent.delete(String(path.at(-1)));
+  }
+  return { config: format.schema.parse(toPlain(root)), secrets };
+}
+
+/** Like `loadConfig`, but variables need not be set. Gives those that were not, whose values went unchecked. */
+export function checkConfig<Output, Input>(format: ConfigFormat<Output, Input>, source: ConfigSource): string[] {
+  return inspect(format, source, process.env, () => true).unset;
+}
+
+function inspect<Output, Input>(
+  format: ConfigFormat<Output, Input>,
+  source: ConfigSource,
+  env: Environment,
+  mayBeUnset: (path: KeyPath) => boolean,
+): Inspection<Output> {
+  const problems: ConfigProblem[] = [];
+  const environment = readEnvironment(envFile(source), env, problems);
+  const root = readFolder(source, format.sections, problems);
+  const { used, unset } = fillVariables(root, environment);
+  const { value, mistakes } = validate(root, format.schema);
+  const report = (path: KeyPath, message: string): void => {
+    const { file, line } = nearestNode(root, path);
+    problems.push({ file, line, key: formatKey(path), message });
+  };
+
+  for (const { name, path } of unset) {
+    if (!mayBeUnset(path)) report(path, `${name} is not set. Set it in the environment or in ${envFile(source)}`);
+  }
+  const unsetKeys = new Set(unset.map(({ path }) => formatKey(path)));
+  for (const { path, message, unknownKey } of mistakes) {
+    const feature = format.missingFeature(formatKey(path), nodeAt(root, path)?.value);
+    if (feature) report(path, `this version of Hostline has no ${feature}, and will not ignore it. Remove it`);
+    else if (unknownKey || !unsetKeys.has(formatKey(path))) report(path, message);
+  }
+
+  const plain = toPlain(root);
+  const secrets = findSecrets(plain, used);
+  const doubtful = [...mistakes, ...unset].flatMap((mistake) => prune(plain, mistake));
+  for (const check of format.checks) {
+    check(plain as Draft<Input>, (path, message) => {
+      if (!doubtful.some((pruned) => within(path, pruned))) report(path, message);
+    });
+  }
+
+  if (problems.length > 0) {
+    throw new ConfigError(problems.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line));
+  }
+  return { root, value, secrets, unset: [...new Set(unset.map(({ name }) => name))] };
+}
+
+function within(path: KeyPath, outer: KeyPath): boolean {
+  return outer.every((step, index) => step === path[index]);
+}
+
+/** Takes a doubtful value out, so that checks can trust the types of the rest. Gives the paths not to report on. */
+function prune(config: unknown, { path, meant }: Pick<Mistake, 'path' | 'meant'>): KeyPath[] {
+  const listAt = path.findIndex((step) => typeof step === 'number');
+  let target = listAt === -1 ? path : path.slice(0, listAt);
+  // Nothing else in an entry was validated if its type is unknown.
+  if (target.at(-1) === 'type') target = target.slice(0, -1);
+  const parent = target.slice(0, -1).reduce((value, step) => (isRecord(value) ? value[step] : undefined), config);
+  const key = String(target.at(-1));
+  // A named entry keeps its name, so that references to it hold.
+  if (isRecord(parent) && target.length === 2 && typeof parent[key] === 'object') parent[key] = {};
+  else if (isRecord(parent)) delete parent[key];
+  return meant ? [target, meant] : [target];
+}

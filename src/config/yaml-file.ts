@@ -1,0 +1,92 @@
+import { isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLMap } from 'yaml';
+import { type ConfigProblem, formatKey, type KeyPath } from './problem.js';
+import { readTextFile } from './text-file.js';
+import type { ConfigNode, Scalar } from './tree.js';
+
+const MAX_DEPTH = 40;
+const MAX_VALUES = 500_000;
+
+class TooLarge extends Error {}
+
+/** Undefined if the file cannot be understood at all. */
+export function readYamlFile(file: string, problems: ConfigProblem[]): ConfigNode | undefined {
+  const text = readTextFile(file, problems);
+  if (text === undefined) return undefined;
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false, intAsBigInt: true });
+  const report = (line: number, path: KeyPath, message: string): void =>
+    void problems.push({ file, line, key: formatKey(path), message });
+
+  // Later syntax errors mostly follow from the first.
+  const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  if (error) {
+    const { line } = lineCounter.linePos(error.pos[0]);
+    report(line, [], `is not valid YAML: ${error.message}. ${syntaxHint(text.split('\n')[line - 1] ?? '')}`);
+    return undefined;
+  }
+
+  let values = 0;
+  const lineOf = (node: unknown, fallback: number): number => {
+    const offset = (node as Node | null)?.range?.[0];
+    return offset === undefined ? fallback : lineCounter.linePos(offset).line;
+  };
+  const convert = (node: unknown, line: number, path: KeyPath, depth: number): ConfigNode => {
+    if (depth > MAX_DEPTH || ++values > MAX_VALUES) throw new TooLarge();
+    if (isAlias(node)) {
+      const target = node.resolve(document);
+      if (!target) report(line, path, `*${node.source} names no anchor. Put text that starts with * in quotes`);
+      return convert(target, line, path, depth + 1);
+    }
+    if (isMap(node)) return { file, line, value: convertMap(node, line, path, depth) };
+    if (isSeq(node)) {
+      const value = node.items.map((item, index) => convert(item, lineOf(item, line), [...path, index], depth + 1));
+      return { file, line, value };
+    }
+    return isScalar(node) ? { file, line, ...scalar(node.value, node.source) } : { file, line, value: null };
+  };
+  const convertMap = (node: YAMLMap, line: number, path: KeyPath, depth: number): Map<string, ConfigNode> => {
+    const own = new Map<string, ConfigNode>();
+    for (const { key, value } of node.items) {
+      const keyLine = lineOf(key, line);
+      const name = isScalar(key) ? (key.source ?? String(key.value)) : undefined;
+      if (name === undefined) report(keyLine, path, 'YAML reads this as a map. Put text that starts with {{ in quotes');
+      else if (name === '__proto__') report(keyLine, [...path, name], 'is not a usable key. Rename it');
+      else if (own.has(name))
+        report(keyLine, [...path, name], `is also on line ${own.get(name)?.line}. Keep one of them`);
+      else own.set(name, convert(value, keyLine, [...path, name], depth + 1));
+    }
+    return withMergeKey(own);
+  };
+  try {
+    return convert(document.contents, 1, [], 0);
+  } catch (failure) {
+    if (!(failure instanceof TooLarge)) throw failure;
+    report(1, [], `is deeper than ${MAX_DEPTH} levels or has over ${MAX_VALUES} values. Check for an alias in a loop`);
+    return undefined;
+  }
+}
+
+function scalar(value: unknown, source: string | undefined): Pick<ConfigNode, 'value' | 'source'> {
+  if (typeof value === 'bigint')
+    return { value: Number.isSafeInteger(Number(value)) ? Number(value) : `${source}`, source };
+  if (typeof value === 'number' || typeof value === 'boolean') return { value, source };
+  return { value: value === null || typeof value === 'string' ? (value as Scalar) : `${source}` };
+}
+
+/** `<<: *shared` brings in another map's keys, below the map's own. */
+function withMergeKey(own: Map<string, ConfigNode>): Map<string, ConfigNode> {
+  const merge = own.get('<<');
+  if (!merge) return own;
+  const sources = (Array.isArray(merge.value) ? merge.value.toReversed() : [merge]).map((node) => node.value);
+  if (!sources.every((source) => source instanceof Map)) return own;
+  own.delete('<<');
+  return new Map([...sources.flatMap((source) => [...source]), ...own]);
+}
+
+function syntaxHint(line: string): string {
+  if (/^ *\t/.test(line)) return 'Indent with spaces, not tabs';
+  if (/[[{].*\$\{/.test(line)) return 'Inside { } or [ ], put "${NAME}" in quotes';
+  if (/: +\{[{%]/.test(line)) return 'Put text that starts with {{ in quotes';
+  if (/^[^:]*：/.test(line)) return 'Use an ASCII colon and a space after the key';
+  return 'Check the indentation here and just above, and put text that contains ": " in quotes';
+}

@@ -1,0 +1,56 @@
+/** A problem that the operator can fix. Its message is printed without a stack. */
+export class OperatorError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode: 1 | 2 = 1,
+  ) {
+    super(message);
+  }
+}
+
+/** An HTTP request that is refused, with the status to answer. */
+export class RequestError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export type SendFailure = 'retry-after' | 'retry' | 'unknown' | 'bad-markup' | 'permanent';
+
+export class SendError extends Error {
+  constructor(
+    readonly kind: SendFailure,
+    message: string,
+    readonly retryAfterMs: number = 0,
+  ) {
+    super(message);
+  }
+}
+
+/** The only form in which errors are logged or stored: SDK errors carry whole requests, tokens included. */
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.message || errorCode(error) || error.name;
+}
+
+export function errorCode(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}
+
+const BEFORE_CONNECTING =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
+
+/** Whether a network error proves that the other side never saw the request. */
+export function neverArrived(error: unknown): boolean {
+  return BEFORE_CONNECTING.test(errorCode(error) ?? '');
+}
+
+/** What a failed network call means for a send. */
+export function networkSendError(error: unknown): SendError {
+  if (error instanceof SendError) return error;
+  return new SendError(neverArrived(error) ? 'retry' : 'unknown', describeError(error));
+}

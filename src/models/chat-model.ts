@@ -1,0 +1,21 @@
+import type { AssistantMessage, ChatMessage, ToolSpec } from '../core/chat.js';
+import type { Span } from '../core/trace.js';
+import type { Draft } from '../core/turn-context.js';
+
+export interface ModelRequest {
+  messages: ChatMessage[];
+  tools: ToolSpec[];
+  signal: AbortSignal;
+  span: Span;
+  onDraft?: (draft: Draft) => void;
+}
+
+export interface ModelAnswer {
+  /** Has text, tool calls or both. */
+  message: AssistantMessage;
+  /** The model stopped at its length limit. */
+  cut: boolean;
+}
+
+/** A configured model with its retries and fallbacks. Rejects with a `ModelError`, or the signal's reason. */
+export type ChatModel = (request: ModelRequest) => Promise<ModelAnswer>;

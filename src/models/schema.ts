@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { type ConfigCheck, checkReference } from '../config/check.js';
+import { baseUrl, duration, headerName, nameList, secret } from '../config/fields.js';
+import { PRESETS, presetUrl } from './openai/presets.js';
+
+export const modelSchema = z.strictObject({
+  provider: z
+    .string()
+    .min(1)
+    .max(50)
+    .default('openai')
+    .describe(`${Object.keys(PRESETS).join(', ')} (all OpenAI-compatible), or any other LangChain provider.`),
+  model: z.string().min(1).max(200).describe("The provider's name for the model."),
+  baseUrl: baseUrl.optional().describe("Replaces the provider's address. It usually ends in /v1."),
+  apiKey: secret.optional(),
+  headers: z.record(headerName, secret).optional().describe('Extra headers, for OpenAI-compatible providers.'),
+  temperature: z.number().min(0).max(2).optional(),
+  maxTokens: z.int().min(1).optional().describe('The longest answer, in tokens.'),
+  options: z.record(z.string(), z.unknown()).optional().describe('Passed to the provider as they are.'),
+  stream: z.boolean().default(true).describe('Turn off for a server that cannot stream.'),
+  timeout: duration('60s', '100ms', '1h').describe('The longest silence from the model.'),
+  retries: z.int().min(0).max(10).default(2),
+  fallback: nameList.default([]).describe('Other models to try, in order, when this one fails.'),
+});
+
+export type ModelConfig = z.infer<typeof modelSchema>;
+
+export const checkModels: ConfigCheck<{ models: Record<string, z.input<typeof modelSchema>> }> = (config, report) => {
+  for (const [name, model] of Object.entries(config.models ?? {})) {
+    for (const [index, other] of (model.fallback ?? []).entries()) {
+      const path = ['models', name, 'fallback', index];
+      if (other === name) report(path, 'a model cannot be its own fallback. Use `retries` for that');
+      checkReference(report, path, other, 'models', config.models);
+    }
+    if (model.headers && model.provider && !presetUrl(model.provider)) {
+      report(['models', name, 'headers'], `is for OpenAI-compatible providers. Give ${model.provider} its \`options\``);
+    }
+  }
+};
+
+/** The model of an agent that names none: `default`, or the only one. */
+export function defaultModelName(models: object): string | undefined {
+  const names = Object.keys(models);
+  return names.length === 1 ? names[0] : names.find((name) => name === 'default');
+}

@@ -1,0 +1,13 @@
+import type { ChatMessage } from '../core/chat.js';
+
+const PER_MESSAGE = 4;
+
+/**
+ * Providers' tokenizers differ and few are public, so this estimates: a token per three bytes of UTF-8 is about
+ * one per Chinese character, and a little high for English.
+ */
+export function estimateTokens(message: ChatMessage): number {
+  const extra = message.role === 'assistant' && (message.calls || message.native);
+  const bytes = Buffer.byteLength(extra ? JSON.stringify(message) : message.text);
+  return PER_MESSAGE + Math.ceil(bytes / 3);
+}

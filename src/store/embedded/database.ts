@@ -1,0 +1,42 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import Sqlite, { type Database } from 'better-sqlite3';
+import { describeError, errorCode, OperatorError } from '../../core/errors.js';
+
+/** Waiting for another program's lock blocks the whole process, so it is kept short. */
+const BUSY_TIMEOUT_MS = 100;
+
+export interface OpenDatabase {
+  db: Database;
+  close(): void;
+}
+
+/** Opens the folder's database for this process alone, or one in memory when there is no folder. */
+export function openDatabase(folder: string | undefined): OpenDatabase {
+  const opened: Database[] = [];
+  const close = (): void => {
+    for (const db of opened.toReversed()) db.close();
+  };
+  const open = (file: string): Database => {
+    const db = new Sqlite(folder === undefined ? ':memory:' : join(folder, file), { timeout: BUSY_TIMEOUT_MS });
+    opened.push(db);
+    return db;
+  };
+  try {
+    if (folder !== undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // The system frees this lock when the process dies, and the database itself stays open to backup tools.
+    open('hostline.lock').exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    const db = open('hostline.db');
+    db.pragma('journal_mode = WAL');
+    db.pragma('synchronous = FULL');
+    return { db, close };
+  } catch (error) {
+    close();
+    throw new OperatorError(
+      errorCode(error) === 'SQLITE_BUSY'
+        ? `Another Hostline server is using ${folder}. Stop it, or give this one its own \`store.path\`.`
+        : `Cannot open the store in ${folder}: ${describeError(error)}. ` +
+            'Check that `store.path` is a writable folder on a disk with free space, or restore it from a backup.',
+    );
+  }
+}

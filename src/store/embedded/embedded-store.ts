@@ -1,0 +1,54 @@
+import { describeError } from '../../core/errors.js';
+import type { Logger } from '../../core/logger.js';
+import { MINUTE } from '../../core/time.js';
+import type { Store } from '../store.js';
+import { openDatabase } from './database.js';
+import { GroupCommit } from './group-commit.js';
+import { LocalCoordinator } from './local-coordinator.js';
+import { BLOB_TABLE, sqliteBlobs } from './sqlite-blobs.js';
+import { SqliteCollection } from './sqlite-collection.js';
+import { ensureTable } from './table.js';
+
+/** Small enough that chats are served between batches. */
+const EXPIRY_BATCH = 500;
+
+/** Without a folder, everything is kept in memory and ends with the process. */
+export function openEmbeddedStore(folder: string | undefined, log: Logger): Store {
+  const { db, close } = openDatabase(folder);
+  const commits = new GroupCommit(db);
+  const expiryFields = new Map<string, string>([[BLOB_TABLE, 'expiresAt']]);
+
+  const removeExpired = async (): Promise<void> => {
+    for (const [table, field] of expiryFields) {
+      const remove = db.prepare(
+        `DELETE FROM "${table}" WHERE rowid IN (SELECT rowid FROM "${table}" WHERE "${field}" <= ? LIMIT ${EXPIRY_BATCH})`,
+      );
+      let removed = EXPIRY_BATCH;
+      while (removed === EXPIRY_BATCH) removed = await commits.write(() => remove.run(Date.now()).changes);
+    }
+  };
+  const expiryTimer = setInterval(() => {
+    removeExpired().catch((error) => log.warn({ error: describeError(error) }, 'could not remove expired data'));
+  }, MINUTE).unref();
+
+  return {
+    blobs: sqliteBlobs(db, commits),
+    coordinator: new LocalCoordinator(),
+    removeExpired,
+    async collection(spec) {
+      ensureTable(db, spec);
+      if (spec.expiry) expiryFields.set(spec.name, spec.expiry);
+      return new SqliteCollection(db, commits, spec);
+    },
+    async writable() {
+      // Rewriting the header is the smallest write that has to reach the disk.
+      if (commits.failing) await commits.write(() => db.pragma('user_version = 0')).catch(() => undefined);
+      return !commits.failing;
+    },
+    async close() {
+      clearInterval(expiryTimer);
+      commits.flush();
+      close();
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import type { Database } from 'better-sqlite3';
+import type { CollectionSpec, Document } from '../collection.js';
+
+const IDENTIFIER = /^[a-z][a-z0-9]*$/i;
+
+/** A collection is a table with the JSON document in `_doc` and a copy of each declared field in a column. */
+export function ensureTable<T extends Document>(db: Database, spec: CollectionSpec<T>): void {
+  const { name } = spec;
+  const fields = Object.keys(spec.fields);
+  const unusable = [name, ...fields].find((word) => !IDENTIFIER.test(word));
+  if (unusable !== undefined) throw new Error(`"${unusable}" cannot name a collection or field`);
+
+  db.transaction(() => {
+    const columns = ['id TEXT PRIMARY KEY NOT NULL', ...fields.map((field) => `"${field}"`), '_doc TEXT NOT NULL'];
+    db.exec(`CREATE TABLE IF NOT EXISTS "${name}" (${columns.join(', ')})`);
+
+    const wanted = indexStatements(spec);
+    for (const index of namesFrom(db, `index_list("${name}")`)) {
+      if (!index.startsWith('sqlite_') && !wanted.has(index)) db.exec(`DROP INDEX "${index}"`);
+    }
+    const existing = namesFrom(db, `table_info("${name}")`);
+    for (const column of existing) {
+      // A column that is no longer kept up to date would be wrong if it were declared again.
+      if (!['id', '_doc', ...fields].includes(column)) db.exec(`ALTER TABLE "${name}" DROP COLUMN "${column}"`);
+    }
+    for (const field of fields.filter((field) => !existing.includes(field))) {
+      db.exec(`ALTER TABLE "${name}" ADD COLUMN "${field}"`);
+      db.exec(`UPDATE "${name}" SET "${field}" = json_extract(_doc, '$.${field}')`);
+    }
+    for (const statement of wanted.values()) db.exec(statement);
+  })();
+}
+
+function namesFrom(db: Database, pragma: string): string[] {
+  return (db.pragma(pragma) as { name: string }[]).map((row) => row.name);
+}
+
+function indexStatements<T extends Document>(spec: CollectionSpec<T>): Map<string, string> {
+  const indexes = [...(spec.indexes ?? []), ...(spec.expiry ? [{ fields: [spec.expiry], unique: false }] : [])];
+  return new Map(
+    indexes.map(({ fields, unique }) => {
+      const name = [spec.name, ...fields, unique ? 'unique' : 'index'].join('_');
+      const columns = fields.map((field) => `"${field}"`);
+      return [
+        name,
+        `CREATE ${unique ? 'UNIQUE ' : ''}INDEX IF NOT EXISTS "${name}" ON "${spec.name}" (${columns.join(', ')}) ` +
+          `WHERE ${columns[0]} IS NOT NULL`,
+      ];
+    }),
+  );
+}

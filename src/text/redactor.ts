@@ -1,0 +1,25 @@
+import { escapeRegExp } from '../core/values.js';
+
+/** Shorter values would match ordinary words. */
+const MIN_SECRET_LENGTH = 6;
+
+export type Redact = (text: string) => string;
+
+/** Removes known secrets from text. Old ones stay known, since work begun before a reload may still hold them. */
+export class Redactor {
+  private readonly forms = new Set<string>();
+  private pattern: RegExp | undefined;
+
+  add(secrets: string[]): void {
+    for (const secret of secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH)) {
+      const inJson = JSON.stringify(secret).slice(1, -1);
+      const inForm = new URLSearchParams({ _: secret }).toString().slice(2);
+      const forms = [secret, inJson, inJson.replaceAll('/', '\\/'), encodeURIComponent(secret.toWellFormed()), inForm];
+      for (const form of forms) this.forms.add(form);
+    }
+    const longestFirst = [...this.forms].sort((a, b) => b.length - a.length);
+    if (longestFirst.length > 0) this.pattern = new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g');
+  }
+
+  readonly redact: Redact = (text) => (this.pattern ? text.replace(this.pattern, '[secret]') : text);
+}

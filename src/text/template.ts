@@ -1,0 +1,73 @@
+import { Liquid, type LiquidOptions } from 'liquidjs';
+import type { Report } from '../config/check.js';
+import { type KeyPath, suggest } from '../config/problem.js';
+import { describeError } from '../core/errors.js';
+
+export type Render = (scope: object) => string;
+
+/** The variables a template may use. A list names the fields of one; `true` allows any. */
+export type Vocabulary = Record<string, string[] | true>;
+
+const OPTIONS: LiquidOptions = {
+  strictVariables: true,
+  strictFilters: true,
+  lenientIf: true,
+  ownPropertyOnly: true,
+  // An empty set of templates replaces the file system.
+  templates: {},
+  relativeReference: false,
+  renderLimit: 1000,
+  memoryLimit: 10_000_000,
+};
+
+const liquid = new Liquid(OPTIONS);
+
+export function isTemplate(source: string): boolean {
+  return source.includes('{{') || source.includes('{%');
+}
+
+/** `escapeValue` is applied to the text of every `{{ value }}`. */
+export function compileTemplate(source: string, escapeValue?: (text: string) => string): Render {
+  if (!isTemplate(source)) return () => source;
+  const engine = escapeValue
+    ? new Liquid({ ...OPTIONS, outputEscape: (value) => escapeValue(String(value ?? '')) })
+    : liquid;
+  const template = engine.parse(source);
+  return (scope) => engine.renderSync(template, scope);
+}
+
+/** Like a template, but one that is only `{{ value }}` keeps that value's type. */
+export function compileValue(source: string): (scope: object) => unknown {
+  const expression = /^\{\{-?((?:(?!\}\}).)+?)-?\}\}$/s.exec(source)?.[1];
+  return expression ? (scope) => liquid.evalValueSync(expression.trim(), scope) : compileTemplate(source);
+}
+
+/** The top-level variables that a template reads. */
+export function variablesIn(source: string): string[] {
+  return isTemplate(source) ? liquid.globalVariablesSync(source, { partials: false }) : [];
+}
+
+export function checkTemplate(report: Report, path: KeyPath, source: string | undefined, known: Vocabulary): void {
+  if (source === undefined || !isTemplate(source)) return;
+  if (/\{%-?\s*(include|render|layout)\b/.test(source)) {
+    report(path, 'templates cannot read other files. Write the text here');
+    return;
+  }
+  try {
+    for (const [root, field] of liquid.globalVariableSegmentsSync(source, { partials: false })) {
+      const fields = Object.hasOwn(known, String(root)) ? known[String(root)] : undefined;
+      if (!fields) report(path, `has no variable "${root}". ${suggest(String(root), Object.keys(known))}`);
+      else if (fields !== true && typeof field === 'string' && !fields.includes(field)) {
+        report(path, `has no variable "${root}.${field}". ${fields.length > 0 ? suggest(field, fields) : 'Define it'}`);
+      }
+    }
+  } catch (error) {
+    report(path, `is not valid Liquid: ${describeError(error)}. Wrap literal braces in {% raw %} and {% endraw %}`);
+  }
+}
+
+/** What every template knows about the turn. */
+export const TURN_VOCABULARY: Vocabulary = {
+  caller: ['id', 'channel', 'person', 'name', 'roles', 'attrs'],
+  chat: ['id', 'group', 'name'],
+};
