@@ -1,6 +1,7 @@
 import { Liquid, type LiquidOptions } from 'liquidjs';
 import type { Report } from '../config/check.js';
 import { type KeyPath, suggest } from '../config/problem.js';
+import type { Caller, Chat } from '../core/caller.js';
 import { describeError } from '../core/errors.js';
 
 export type Render = (scope: object) => string;
@@ -71,3 +72,8 @@ export const TURN_VOCABULARY: Vocabulary = {
   caller: ['id', 'channel', 'person', 'name', 'roles', 'attrs'],
   chat: ['id', 'group', 'name'],
 };
+
+/** The values of `TURN_VOCABULARY`. Null stands for what may be absent, since undefined is an error. */
+export function turnScope({ caller, chat }: { caller: Caller; chat: Chat }): Record<string, unknown> {
+  return { caller: { ...caller, person: caller.person ?? null }, chat: { ...chat, name: chat.name ?? null } };
+}

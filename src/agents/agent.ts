@@ -1,0 +1,36 @@
+import type { Caller, Chat } from '../core/caller.js';
+import type { ChatModel } from '../models/chat-model.js';
+import { defaultModelName } from '../models/schema.js';
+import { compileTemplate } from '../text/template.js';
+import { agentScope, type Now } from './agent-scope.js';
+import type { AgentConfig } from './schema.js';
+
+type AgentTemplate = (turn: { caller: Caller; chat: Chat }, more?: object) => string;
+
+/** An agent's config, with its model found and its templates compiled. */
+export interface Agent {
+  name: string;
+  config: AgentConfig;
+  model: ChatModel | undefined;
+  now: () => Now;
+  persona?: AgentTemplate;
+  opening?: AgentTemplate;
+  fixedReply?: AgentTemplate;
+}
+
+export function compileAgent(name: string, config: AgentConfig, models: Map<string, ChatModel>, now: () => Now): Agent {
+  const template = (source: string | undefined): AgentTemplate | undefined => {
+    if (source === undefined) return undefined;
+    const render = compileTemplate(source);
+    return (turn, more) => render({ ...agentScope(name, config.vars, now(), turn), ...more });
+  };
+  return {
+    name,
+    config,
+    model: models.get(config.model ?? defaultModelName(Object.fromEntries(models)) ?? ''),
+    now,
+    persona: template(config.persona),
+    opening: template(config.opening),
+    fixedReply: template(config.withoutModel?.reply),
+  };
+}

@@ -1,0 +1,145 @@
+import type { ChatMessage } from '../core/chat.js';
+import { MAX_ANSWER_CHARS } from '../core/message.js';
+import type { TurnContext } from '../core/turn-context.js';
+import { clip, codeSpan } from '../core/values.js';
+import type { ChatModel } from '../models/chat-model.js';
+import type { Gate } from '../skills/gate.js';
+import type { Say } from '../text/messages.js';
+import type { Redact } from '../text/redactor.js';
+import { type Agent, compileAgent } from './agent.js';
+import { zonedClock } from './agent-scope.js';
+import { AgentFailure } from './failure.js';
+import type { PastExchange } from './prompt.js';
+import { type Route, Router } from './router.js';
+import type { AgentConfig } from './schema.js';
+import { Team } from './team.js';
+import { ToolLoop, type TurnWork } from './tool-loop.js';
+import { fixedAnswer } from './without-model.js';
+
+export interface Question {
+  /** The chat's agent. */
+  host: string;
+  /** The agent that has this person's conversation. */
+  floor?: string;
+  /** The agent that the person named for this message. */
+  chosen?: string;
+  text: string;
+  history: PastExchange[];
+  say: Say;
+}
+
+export interface Answer {
+  /** Markdown for the person. It says so if something failed. */
+  text: string;
+  agent: Agent;
+  floor: string | undefined;
+  /** What later prompts should see of this turn. */
+  messages: ChatMessage[];
+  failed: boolean;
+  /** For admins: why it failed, or which part of it did. */
+  error?: string;
+}
+
+/** All the agents of one config. */
+export class Agents {
+  private readonly agents: Map<string, Agent>;
+  private readonly teams = new Map<string, { team: Team; router: Router }>();
+
+  constructor(
+    configs: Record<string, AgentConfig>,
+    models: Map<string, ChatModel>,
+    timezone: string,
+    private readonly gate: Gate,
+    private readonly redact: Redact,
+  ) {
+    const now = zonedClock(timezone);
+    this.agents = new Map(
+      Object.entries(configs).map(([name, config]) => [name, compileAgent(name, config, models, now)]),
+    );
+  }
+
+  has(name: string): boolean {
+    return this.agents.has(name);
+  }
+
+  under(host: string): { team: Team; router: Router } {
+    let entry = this.teams.get(host);
+    if (!entry) {
+      const team = new Team(this.agents.get(host) as Agent, this.agents);
+      entry = { team, router: new Router(team) };
+      this.teams.set(host, entry);
+    }
+    return entry;
+  }
+
+  async answer(question: Question, context: TurnContext): Promise<Answer> {
+    const { team, router } = this.under(question.host);
+    const chosen = team.members.get(question.chosen ?? '');
+    const route: Route = chosen ? { agent: chosen, by: 'command' } : router.route(question.text, question.floor);
+    context.span.child('route', route.agent.name, { by: route.by }).end();
+    if (!route.agent.model) return this.answerWithoutModel(question, route, context);
+
+    const { gate, redact } = this;
+    const work: TurnWork = { team, gate, redact, hopsLeft: team.host.config.maxHops, failedSubAgents: new Map() };
+    const input = redact(context.chat.group ? `${context.caller.name}: ${question.text}` : question.text);
+    const loop = new ToolLoop(work, route.agent, question.history, input);
+    const { say } = question;
+    const subAgentNotes = (): string[] =>
+      [...work.failedSubAgents.keys()].map((agent) => say('note.subAgentFailed', { agent: codeSpan(agent) }));
+    try {
+      const { message, cut } = await loop.run(context);
+      const text = clip(message.text, MAX_ANSWER_CHARS);
+      const notes = [...(cut || text !== message.text ? [say('note.cut')] : []), ...subAgentNotes()];
+      const lent = route.by === 'rule' && loop.agent === route.agent && !team.keepsFloor(route.agent);
+      return {
+        text: [text, ...notes].join('\n\n'),
+        agent: loop.agent,
+        floor: lent ? undefined : loop.agent.name,
+        messages: [...loop.messages, { ...message, text }],
+        failed: false,
+        error: [...work.failedSubAgents].map(([agent, cause]) => `${agent}: ${cause}`).join('; ') || undefined,
+      };
+    } catch (error) {
+      if (!(error instanceof AgentFailure)) throw error;
+      const told = say(`failed.${error.kind}`, { agent: codeSpan(error.agent), call: codeSpan(error.call) });
+      const untouched = error.kind === 'model' && loop.messages.length === 1;
+      const reached = loop.agent === route.agent ? route : { ...route, agent: loop.agent, by: 'rule' as const };
+      const fixed = untouched ? await this.fixed(question, reached, context, 'noModel.down') : undefined;
+      return {
+        text: fixed?.text ?? told,
+        agent: loop.agent,
+        floor: route.by === 'command' ? route.agent.name : question.floor,
+        messages: [...loop.messages, { role: 'assistant', text: told }],
+        failed: true,
+        error: error.message,
+      };
+    }
+  }
+
+  private async answerWithoutModel(question: Question, route: Route, context: TurnContext): Promise<Answer> {
+    const { say } = question;
+    const { agent, text } = await this.fixed(question, route, context, 'noModel.fixed');
+    const routed = agent.name === question.host ? [] : [say('noModel.routed', { agent: codeSpan(agent.name) })];
+    return {
+      text: text ?? [...routed, say('noModel.notice')].join('\n\n'),
+      agent,
+      floor: route.by === 'command' ? agent.name : question.floor,
+      messages: [],
+      failed: false,
+    };
+  }
+
+  /** Routes as well as can be done without a model, and gives that agent's fixed answer, marked as one. */
+  private async fixed(
+    { host, text, say }: Question,
+    route: Route,
+    context: TurnContext,
+    mark: 'noModel.fixed' | 'noModel.down',
+  ): Promise<{ agent: Agent; text: string | undefined }> {
+    const guess = route.by === 'host' ? this.under(host).router.bestGuess(text) : undefined;
+    if (guess) context.span.child('route', guess.name, { by: 'examples' }).end();
+    const agent = guess ?? route.agent;
+    const answer = await fixedAnswer(agent, this.gate, context, say);
+    return { agent, text: answer && `${answer.trim()}\n\n${say(mark, { agent: codeSpan(agent.name) })}` };
+  }
+}

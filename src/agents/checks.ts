@@ -1,0 +1,81 @@
+import type { z } from 'zod';
+import { type ConfigCheck, checkReference, type Draft, type Report } from '../config/check.js';
+import { suggest } from '../config/problem.js';
+import { defaultModelName } from '../models/schema.js';
+import { effectOf, type SkillInput } from '../skills/schema.js';
+import { checkTemplate } from '../text/template.js';
+import { agentVocabulary } from './agent-scope.js';
+import type { agentSchema } from './schema.js';
+import { ASK_PREFIX, TRANSFER_PREFIX } from './team-tools.js';
+
+type AgentInput = z.input<typeof agentSchema>;
+interface Sections {
+  agents: Record<string, AgentInput>;
+  skills: Record<string, SkillInput>;
+  models: Record<string, object>;
+}
+
+export const checkAgents: ConfigCheck<Sections> = (config, reportAt) => {
+  const agents = Object.entries(config.agents ?? {});
+  if (agents.length === 0)
+    reportAt(['agents'], 'needs at least one agent, such as `host: { persona: You help the team. }`');
+  for (const [name, agent] of agents) {
+    const report: Report = (path, message) => reportAt(['agents', name, ...path], message);
+    for (const section of ['skills', 'subAgents'] as const) {
+      for (const [index, item] of (agent[section] ?? []).entries()) {
+        const target = section === 'skills' ? 'skills' : 'agents';
+        checkReference(report, [section, index], item, target, config[target]);
+        if (agent[section]?.indexOf(item) !== index) report([section, index], `"${item}" is listed twice. Keep one`);
+      }
+    }
+    checkModel(agent, config.models ?? {}, report);
+    checkTeam(name, config.agents ?? {}, report);
+    checkWithoutModel(agent, config.skills ?? {}, report);
+    const known = agentVocabulary(agent.vars ?? {});
+    checkTemplate(report, ['persona'], agent.persona, known);
+    checkTemplate(report, ['opening'], agent.opening, known);
+    const withResult = agent.withoutModel?.skill ? { ...known, result: true as const } : known;
+    checkTemplate(report, ['withoutModel', 'reply'], agent.withoutModel?.reply, withResult);
+    for (const tool of [TRANSFER_PREFIX + name, ASK_PREFIX + name]) {
+      if (Object.hasOwn(config.skills ?? {}, tool))
+        reportAt(['skills', tool], `is the tool that reaches agent ${name}. Rename it`);
+    }
+  }
+};
+
+function checkModel(agent: Draft<AgentInput>, models: object, report: Report): void {
+  checkReference(report, ['model'], agent.model, 'models', models);
+  if (agent.model === undefined && Object.keys(models).length > 0 && defaultModelName(models) === undefined) {
+    report(
+      ['model'],
+      `no model is named "default". Rename one, or add \`model:\` with one of: ${Object.keys(models).join(', ')}`,
+    );
+  }
+}
+
+function checkTeam(name: string, agents: Record<string, Draft<AgentInput>>, report: Report): void {
+  const agent = agents[name] ?? {};
+  const below = new Set(agent.subAgents);
+  for (const member of below) for (const next of agents[member]?.subAgents ?? []) below.add(next);
+  if (below.has(name)) {
+    report(['subAgents'], `leads back to ${name}. Remove the loop: a sub-agent can always hand back to its host`);
+  }
+  for (const [index, rule] of (agent.rules ?? []).entries()) {
+    if (!rule.keywords && !rule.pattern) report(['rules', index], 'needs `keywords` or a `pattern`');
+    if (rule.to !== name && !below.has(rule.to)) {
+      report(['rules', index, 'to'], `"${rule.to}" is not in ${name}'s team. ${suggest(rule.to, [name, ...below])}`);
+    }
+  }
+}
+
+function checkWithoutModel(agent: Draft<AgentInput>, skills: Record<string, Draft<SkillInput>>, report: Report): void {
+  const { withoutModel } = agent;
+  if (withoutModel && !withoutModel.skill && !withoutModel.reply)
+    report(['withoutModel'], 'needs a `skill`, a `reply` or both');
+  if (!withoutModel?.skill) return;
+  const path = ['withoutModel', 'skill'];
+  if (!agent.skills?.includes(withoutModel.skill)) report(path, "must also be in the agent's `skills`. Add it there");
+  else if (effectOf(skills[withoutModel.skill] ?? {}) === 'write') {
+    report(path, 'must be a read skill, since it runs on a loose match of the message. Choose another');
+  }
+}

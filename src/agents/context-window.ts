@@ -1,0 +1,30 @@
+import type { ChatMessage } from '../core/chat.js';
+import { estimateTokens } from '../models/tokens.js';
+
+const LEFT_OUT = '[This result was left out to save room.]';
+
+function total(messages: ChatMessage[]): number {
+  return messages.reduce((sum, message) => sum + estimateTokens(message), 0);
+}
+
+/**
+ * Fits a conversation into the budget. Earlier exchanges go whole, oldest first, so no call is parted from its
+ * result. The current one keeps every message, so the model still knows what it was asked and what it has done;
+ * only its older results are blanked.
+ */
+export function fitToBudget(earlier: ChatMessage[][], current: ChatMessage[], budget: number): ChatMessage[] {
+  let room = budget - total(current);
+  const lastCall = current.findLastIndex(({ role }) => role === 'assistant');
+  const tail = current.map((message, index) => {
+    if (room >= 0 || message.role !== 'tool' || index > lastCall || message.text.length <= LEFT_OUT.length)
+      return message;
+    const blanked = { ...message, text: LEFT_OUT };
+    room += estimateTokens(message) - estimateTokens(blanked);
+    return blanked;
+  });
+  const tooOld = earlier.findLastIndex((exchange) => {
+    room -= total(exchange);
+    return room < 0;
+  });
+  return [...earlier.slice(tooOld + 1).flat(), ...tail];
+}

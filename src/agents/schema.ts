@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { duration, entryName, longText, nameList, shortText } from '../config/fields.js';
+import { parameterName, regularExpression } from '../skills/parameters.js';
+
+const ruleSchema = z.strictObject({
+  keywords: z.array(z.string().trim().min(1).max(200)).min(1).max(500).optional(),
+  pattern: regularExpression.optional().describe('A regular expression, matched without regard to case.'),
+  to: entryName,
+});
+
+export const agentSchema = z.strictObject({
+  description: shortText.optional().describe('Tells its host, and people who send /agent, what it is for.'),
+  persona: longText.optional().describe('Its instructions. A template.'),
+  vars: z
+    .record(parameterName, z.string().max(100_000))
+    .default({})
+    .describe('Values for its templates, as vars.NAME.'),
+  mode: z.enum(['chat']).default('chat'),
+  model: entryName.optional().describe('Default: the model named default, or the only one.'),
+  skills: nameList.default([]),
+  subAgents: nameList.default([]).describe('Makes it a host.'),
+  dispatch: z
+    .enum(['transfer', 'delegate'])
+    .default('transfer')
+    .describe('transfer: a sub-agent takes the conversation over. delegate: the host asks them and answers.'),
+  rules: z.array(ruleSchema).max(200).default([]).describe('Routes that apply whichever agent has the conversation.'),
+  examples: z.array(shortText).max(5000).default([]).describe('Messages that its host should route to it.'),
+  maxHops: z
+    .int()
+    .min(1)
+    .max(50)
+    .default(8)
+    .describe("Transfers and delegations in one turn. Read from the chat's host."),
+  maxSteps: z.int().min(1).max(50).default(10).describe('Model calls in one turn.'),
+  timeout: duration('5m', '100ms', '1h').describe('How long it may work on one message.'),
+  contextTokens: z.int().min(100).max(2_000_000).default(16_000).describe('Room for history and tool results.'),
+  opening: longText.optional().describe('Greets someone who opens the chat. A template.'),
+  suggestions: z
+    .array(z.string().trim().min(1).max(200))
+    .max(8)
+    .default([])
+    .describe('Questions offered with the opening.'),
+  followUps: z.boolean().default(false).describe('Suggest questions after each answer, with one more model call.'),
+  withoutModel: z
+    .strictObject({
+      skill: entryName.optional().describe('One of its read skills, run with no arguments.'),
+      reply: longText.optional().describe("A template, which sees the skill's result as `result`."),
+    })
+    .optional()
+    .describe('What it answers when there is no model, or none can be reached.'),
+});
+
+export type AgentConfig = z.infer<typeof agentSchema>;
+
+/** The agent of a channel that names none: the first that is nobody's sub-agent. */
+export function defaultAgentName(agents: Record<string, AgentConfig>): string {
+  const subAgents = new Set(Object.values(agents).flatMap((agent) => agent.subAgents));
+  return Object.keys(agents).find((name) => !subAgents.has(name)) as string;
+}

@@ -1,0 +1,199 @@
+import type { ChatMessage, ToolCall, ToolResultMessage } from '../core/chat.js';
+import { describeError } from '../core/errors.js';
+import { TimeoutError } from '../core/time.js';
+import type { TurnContext } from '../core/turn-context.js';
+import { clip } from '../core/values.js';
+import type { ModelAnswer } from '../models/chat-model.js';
+import { ModelError } from '../models/model-error.js';
+import type { Gate } from '../skills/gate.js';
+import type { Redact } from '../text/redactor.js';
+import type { Agent } from './agent.js';
+import { AgentFailure, asAgentFailure } from './failure.js';
+import { assemblePrompt, type PastExchange } from './prompt.js';
+import type { Team } from './team.js';
+import { type TeamTool, teamTools } from './team-tools.js';
+
+const MAX_PARALLEL_CALLS = 16;
+
+/** What the runs of one turn share. */
+export interface TurnWork {
+  team: Team;
+  gate: Gate;
+  redact: Redact;
+  hopsLeft: number;
+  /** Sub-agents that were asked and gave no answer, with the cause. */
+  failedSubAgents: Map<string, string>;
+}
+
+interface Step extends ModelAnswer {
+  agent: string;
+}
+
+interface Delegated {
+  text: string;
+  failures: [agent: string, cause: string][];
+}
+
+/**
+ * Answers one message: model, tools, model again, following transfers. Every model response is journalled before
+ * its tools run, so a second run after a crash takes the same path and asks only for what is new.
+ */
+export class ToolLoop {
+  /** The message, then every call with its result. Transfers are left out, so each agent sees a plain conversation. */
+  readonly messages: ChatMessage[];
+  private steps = 0;
+  private handover: string | undefined;
+  private readonly top: Agent | undefined;
+
+  constructor(
+    private readonly work: TurnWork,
+    /** The agent at work, and in the end the one that answered. */
+    public agent: Agent,
+    private readonly history: PastExchange[],
+    private readonly input: string,
+    /** For a run that answers a host's question, the journal key of that question. */
+    private readonly askedAt: string = '',
+  ) {
+    this.messages = [{ role: 'user', text: input }];
+    this.top = askedAt ? agent : undefined;
+  }
+
+  async run(context: TurnContext): Promise<ModelAnswer> {
+    for (;;) {
+      const { name, config } = this.agent;
+      const span = context.span.child('agent', name);
+      const limit = new AbortController();
+      const timer = setTimeout(() => limit.abort(new TimeoutError(config.timeout)), config.timeout);
+      const stop = (): void => limit.abort(context.signal.reason);
+      context.signal.addEventListener('abort', stop);
+      try {
+        context.signal.throwIfAborted();
+        const answer = await this.runAgent({ ...context, span, signal: limit.signal });
+        span.end(answer ? {} : { transferredTo: this.agent.name });
+        if (answer) return answer;
+      } catch (error) {
+        span.end({ error: describeError(error) });
+        throw context.signal.aborted && !(error instanceof AgentFailure) ? error : asAgentFailure(error, name);
+      } finally {
+        clearTimeout(timer);
+        context.signal.removeEventListener('abort', stop);
+      }
+    }
+  }
+
+  /** Undefined once the agent has passed the conversation on. */
+  private async runAgent(context: TurnContext): Promise<ModelAnswer | undefined> {
+    const { agent } = this;
+    for (let own = 1; this.agent === agent; own++) {
+      const key = `${this.askedAt}/${this.steps++}`;
+      let step = context.journal.get<Step>(key);
+      if (!step) {
+        step = { ...(await this.askModel(context)), agent: agent.name };
+        if (!step.message.calls) return step;
+        if (own >= agent.config.maxSteps) {
+          throw new AgentFailure('steps', agent.name, `${agent.name} reached its maxSteps of ${own}`);
+        }
+        await context.journal.record(key, step);
+      }
+      // A reload can change the route of a turn that is being resumed.
+      this.agent = this.work.team.members.get(step.agent) ?? agent;
+      await this.runCalls(step, key, context);
+    }
+    return undefined;
+  }
+
+  private askModel(context: TurnContext): Promise<ModelAnswer> {
+    const { agent, history, messages: current, handover, work } = this;
+    const { caller, chat, signal, span, onDraft } = context;
+    if (!agent.model) throw new ModelError('no model is configured');
+    // Out of hops, the agent has to answer by itself.
+    const others = work.hopsLeft > 0 ? teamTools(work.team, agent, this.top) : [];
+    const messages = assemblePrompt(
+      { agent, teamTools: others, caller, chat, history, current, handover },
+      work.redact,
+    );
+    const tools = [...work.gate.offer(agent.config.skills, caller), ...others.map(toolSpecOf)];
+    return agent.model({ messages, tools, signal, span, onDraft });
+  }
+
+  private async runCalls({ message }: Step, key: string, context: TurnContext): Promise<void> {
+    const others = teamTools(this.work.team, this.agent, this.top);
+    const toolOf = (call: ToolCall): TeamTool | undefined => others.find(({ name }) => name === call.name);
+    const transfer =
+      this.work.hopsLeft > 0 ? message.calls?.find((call) => toolOf(call)?.kind === 'transfer') : undefined;
+    if (transfer) this.work.hopsLeft--;
+    const calls = (message.calls ?? []).filter((call) => !transfer || toolOf(call)?.kind !== 'transfer');
+
+    // Every call is waited for, so that no write is still running when the turn ends.
+    const settled = await Promise.allSettled(
+      calls.map(async (call, index) => {
+        if (index >= MAX_PARALLEL_CALLS) return `Not run: make at most ${MAX_PARALLEL_CALLS} calls at once.`;
+        return this.runCall(call, toolOf(call), `${key}.${index}`, context);
+      }),
+    );
+    const results = settled.map((outcome, index): ToolResultMessage => {
+      const text = outcome.status === 'fulfilled' ? outcome.value : 'No result came back. The outcome is unknown.';
+      return { role: 'tool', callId: (calls[index] as ToolCall).id, text };
+    });
+    if (calls.length > 0) this.messages.push({ ...message, calls }, ...results);
+    const errors = settled.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []));
+    if (errors.length > 0) throw errors.find((error) => error instanceof AgentFailure) ?? errors[0];
+
+    const target = transfer && toolOf(transfer)?.target;
+    if (!target) return;
+    const reason =
+      typeof transfer.args.reason === 'string' ? ` Its note: ${JSON.stringify(clip(transfer.args.reason, 300))}.` : '';
+    this.handover = `Agent ${this.agent.name} has just passed this message to you.${reason} Do not pass it back.`;
+    this.agent = target;
+  }
+
+  private async runCall(
+    call: ToolCall,
+    tool: TeamTool | undefined,
+    key: string,
+    context: TurnContext,
+  ): Promise<string> {
+    const { agent, work } = this;
+    if (call.malformed) return 'Not run: the arguments were not a JSON object.';
+    if (tool) {
+      if (work.hopsLeft <= 0) return 'Not run: this turn has used all its hops. Answer by yourself.';
+      work.hopsLeft--;
+      return this.delegate(tool.target, call, key, context);
+    }
+    // The journal outranks the config, which may have changed since the call was made.
+    const begun = work.gate.hasBegun(key, context);
+    if (!begun && !agent.config.skills.includes(call.name)) return `Not run: you have no tool named ${call.name}.`;
+    const { status, text } = await work.gate.call(call.name, call.args, key, context);
+    if (status === 'unknown') {
+      // The turn ends here, so that only a person can ask for the write again.
+      const shown = `${call.name} ${clip(JSON.stringify(call.args), 500)}`;
+      throw new AgentFailure('unknownOutcome', agent.name, `the outcome of ${call.name} is unknown: ${text}`, shown);
+    }
+    return status === 'ok' ? text : `${status === 'refused' ? 'Not run' : 'Failed'}: ${text}`;
+  }
+
+  private async delegate(target: Agent, { args }: ToolCall, key: string, context: TurnContext): Promise<string> {
+    const { failedSubAgents } = this.work;
+    let result = context.journal.get<Delegated>(key);
+    if (!result) {
+      const question = typeof args.question === 'string' && args.question.trim() ? args.question : this.input;
+      const loop = new ToolLoop(this.work, target, [], question, key);
+      const text = await loop.run({ ...context, onDraft: undefined }).then(
+        (answer) => answer.message.text,
+        (error) => {
+          if (!(error instanceof AgentFailure) || error.kind === 'unknownOutcome') throw error;
+          failedSubAgents.set(target.name, error.message);
+          return `Failed: ${target.name} gave no answer (cause: ${error.kind}). Say that its part is missing.`;
+        },
+      );
+      result = { text, failures: [...failedSubAgents] };
+      await context.journal.record(key, result);
+    }
+    for (const [agent, cause] of result.failures) failedSubAgents.set(agent, cause);
+    return result.text;
+  }
+}
+
+function toolSpecOf({ name, description, parameters }: TeamTool): Omit<TeamTool, 'kind' | 'target'> {
+  return { name, description, parameters };
+}

@@ -1,0 +1,71 @@
+import { type Dispatcher, request } from 'undici';
+import { describeError, neverArrived } from '../../core/errors.js';
+import { withTimeout } from '../../core/time.js';
+import { parseJson } from '../../core/values.js';
+import { SkillFailure, type SkillRunner } from '../skill.js';
+import { pickPaths } from './pick.js';
+import { compileRequest, type HttpRequest } from './request.js';
+import type { HttpSkillConfig } from './schema.js';
+
+const MAX_RESPONSE_BYTES = 5 * 1024 * 1024;
+/** A gateway answered in the service's place, and the service may have done the work. */
+const GATEWAY_FAILURES = [502, 504];
+
+export function httpSkill(config: HttpSkillConfig): SkillRunner {
+  const build = compileRequest(config);
+  return async (scope, parent) => {
+    let outgoing: HttpRequest;
+    try {
+      outgoing = build(scope);
+    } catch (error) {
+      throw new SkillFailure(`nothing was sent: ${describeError(error)}`);
+    }
+    const { url, headers, body } = outgoing;
+    return withTimeout(config.timeout, parent, async (signal) => {
+      const options = { method: config.method, headers, body, signal, headersTimeout: 0, bodyTimeout: 0 };
+      const response = await request(url, options).catch((error) => {
+        throw neverArrived(error) ? new SkillFailure(`could not connect: ${describeError(error)}`) : error;
+      });
+      return resultOf(response.statusCode, await readText(response), config.pick);
+    });
+  };
+}
+
+function resultOf(status: number, text: string, pick: string[] | undefined): string {
+  if (GATEWAY_FAILURES.includes(status)) throw new Error(`HTTP ${status}`);
+  if (status >= 400) throw new SkillFailure(`HTTP ${status}: ${text}`);
+  if (status >= 300)
+    throw new SkillFailure(`HTTP ${status}: the service answered with a redirect, which is not followed`);
+  if (text.trim() === '') return `HTTP ${status}, with no content`;
+  if (!pick) return text;
+  // Ids too long for a JavaScript number are quoted first, so that they keep their digits.
+  const json = parseJson(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, quoteLongInteger));
+  // Passing the text on could reveal what `pick` is there to hide.
+  if (json === undefined)
+    return `HTTP ${status}, but the result is not JSON or is over 5 MB, so nothing could be picked`;
+  return JSON.stringify(pickPaths(json, pick) ?? null);
+}
+
+function quoteLongInteger(token: string): string {
+  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+}
+
+async function readText({ body, headers }: Dispatcher.ResponseData): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of body) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > MAX_RESPONSE_BYTES) break;
+  }
+  const text = decode(Buffer.concat(chunks), /charset="?([\w-]+)/i.exec(String(headers['content-type']))?.[1]);
+  return text.includes('\0') ? `(${bytes} bytes that are not text)` : text;
+}
+
+function decode(bytes: Buffer, charset: string | undefined): string {
+  try {
+    return new TextDecoder(charset).decode(bytes);
+  } catch {
+    return bytes.toString();
+  }
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import type { Draft, Report } from '../../config/check.js';
+import { duration, headerName, secret, shortText } from '../../config/fields.js';
+import type { KeyPath } from '../../config/problem.js';
+import { isRecord } from '../../core/values.js';
+import { checkTemplate, TURN_VOCABULARY, type Vocabulary } from '../../text/template.js';
+import { parameterName, parameterSchema } from '../parameters.js';
+import { skillFields } from '../skill.js';
+import { originOf } from './url.js';
+
+const template = z.string().max(100_000);
+
+export const httpSkillSchema = z.strictObject({
+  type: z.literal('http'),
+  ...skillFields,
+  parameters: z.record(parameterName, parameterSchema).default({}).describe('The arguments that the model gives.'),
+  bind: z
+    .record(parameterName, template)
+    .default({})
+    .describe('Arguments filled from the caller, out of reach of the model.'),
+  method: z.enum(['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE']).default('GET'),
+  url: shortText.describe('A template. Values may appear in the path and query, never in the host.'),
+  query: z.record(z.string(), template).default({}),
+  headers: z.record(headerName, template).default({}),
+  auth: z
+    .discriminatedUnion('type', [
+      z.strictObject({ type: z.literal('bearer'), token: secret }),
+      z.strictObject({ type: z.literal('basic'), username: z.string().max(500), password: z.string().max(500) }),
+    ])
+    .optional(),
+  json: z.unknown().optional().describe('A JSON body. Each text value in it is a template.'),
+  form: z.record(z.string(), template).optional().describe('A URL-encoded body.'),
+  timeout: duration('15s', '100ms', '10m'),
+  pick: z
+    .array(shortText)
+    .min(1)
+    .max(100)
+    .optional()
+    .describe('The paths to keep from a JSON result, such as items.*.name.'),
+});
+
+export type HttpSkillConfig = z.infer<typeof httpSkillSchema>;
+type HttpSkillDraft = Draft<z.input<typeof httpSkillSchema>>;
+
+export function isSafeMethod(method = 'GET'): boolean {
+  return method === 'GET' || method === 'HEAD';
+}
+
+/** Every template of the request, with its key. */
+export function templatesOf({
+  url,
+  query,
+  headers,
+  json,
+  form,
+}: HttpSkillDraft | HttpSkillConfig): [KeyPath, string][] {
+  const leaves = (value: unknown, path: KeyPath): [KeyPath, string][] => {
+    if (typeof value === 'string') return [[path, value]];
+    if (Array.isArray(value)) return value.flatMap((item, index) => leaves(item, [...path, index]));
+    return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => leaves(item, [...path, key])) : [];
+  };
+  return leaves({ url, query, headers, json, form }, []);
+}
+
+export function checkHttpSkill(skill: HttpSkillDraft, report: Report): void {
+  const names = Object.keys({ ...skill.parameters, ...skill.bind });
+  const known: Vocabulary = { ...Object.fromEntries(names.map((name) => [name, true])), ...TURN_VOCABULARY };
+  for (const [path, source] of templatesOf(skill)) checkTemplate(report, path, source, known);
+  if (skill.url !== undefined && originOf(skill.url) === undefined) {
+    report(['url'], 'must start with http:// or https:// and a fixed host, without a password. Put values after a "/"');
+  }
+  const bodies = (['json', 'form'] as const).filter((key) => skill[key] !== undefined);
+  if (bodies.length === 2) report(['form'], 'a request has one body. Keep `json` or `form`');
+  if (bodies[0] && isSafeMethod(skill.method)) report([bodies[0]], 'needs a method with a body. Add `method: POST`');
+}
