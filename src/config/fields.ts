@@ -10,7 +10,7 @@ function milliseconds(text: string): number {
 }
 
 /** Written as `30s` or `5m`, and read as milliseconds. */
-export function duration(fallback: string, min: string, max: string): z.ZodType<number, string | undefined> {
+export function duration(fallback: string, min: string, max: string): z.ZodPrefault<z.ZodType<number, string>> {
   return z
     .string()
     .regex(DURATION, `needs a number and a unit (ms, s, m, h or d), such as ${fallback}`)

@@ -18,6 +18,8 @@ export interface SendRate {
 export interface Capabilities {
   text: TextFormat;
   sendRates: SendRate[];
+  /** It polls or holds a socket, so only one process may receive at a time. */
+  exclusive: boolean;
   /** How slow an answer must be before typing and previews start, and how often a preview may change. */
   progress?: { afterMs: number; everyMs: number; groupEveryMs: number };
 }
@@ -49,7 +51,7 @@ export interface ChannelResponse {
   /** An object is sent as JSON. */
   body?: string | object;
   /** Keeps the response open. Returns what to run once it has closed. */
-  stream?: (write: (text: string) => void, end: () => void) => () => void;
+  stream?: (write: (text: string) => void) => () => void;
 }
 
 /** Translates between one platform account and the session layer. Sends fail with a `SendError`. */

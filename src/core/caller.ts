@@ -12,6 +12,7 @@ export interface Caller {
 
 export interface Chat {
   id: string;
+  thread?: string;
   group: boolean;
   /** The entry in `chats`, if it is listed there. */
   name?: string;

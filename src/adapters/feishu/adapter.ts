@@ -1,0 +1,79 @@
+import lark from '@larksuiteoapi/node-sdk';
+import { ZodError, z } from 'zod';
+import type { Adapter, AdapterContext, Capabilities } from '../../core/adapter.js';
+import { describeError, RequestError } from '../../core/errors.js';
+import { MINUTE, SECOND } from '../../core/time.js';
+import { onceSuccessful } from '../once.js';
+import { requireWebhookPost } from '../webhook.js';
+import { FeishuClient, SILENT } from './client.js';
+import { type Bot, TRANSLATORS } from './events.js';
+import { connect } from './long-connection.js';
+import type { FeishuConfig } from './schema.js';
+import { feishuSending } from './sending.js';
+import { openWebhook } from './signature.js';
+
+const CAPABILITIES: Omit<Capabilities, 'exclusive'> = {
+  // A card's whole request may be 30 KB. The rest is room for its frame and buttons.
+  text: { dialect: 'feishu-markdown', limit: 24_000, unit: 'nested-json-bytes' },
+  sendRates: [
+    { per: 'chat', max: 5, windowMs: SECOND + 50 },
+    { per: 'account', max: 50, windowMs: SECOND + 50 },
+    { per: 'account', max: 1000, windowMs: MINUTE + 50 },
+  ],
+  progress: { afterMs: 700, everyMs: 500, groupEveryMs: 500 },
+};
+
+const botInfoSchema = z.object({ bot: z.object({ open_id: z.string() }) });
+
+export function createFeishuAdapter(config: FeishuConfig, { accept, log }: AdapterContext): Adapter {
+  const client = new FeishuClient(config);
+  const longConnection = config.transport === 'websocket';
+  const identity = onceSuccessful(async (): Promise<Bot> => {
+    const info = botInfoSchema.safeParse(await client.call('GET', '/open-apis/bot/v3/info')).data;
+    if (!info)
+      throw new Error('the app has no bot; add the Bot feature in the developer console and publish a version');
+    return { appId: config.appId, openId: info.bot.open_id };
+  });
+
+  // The SDK acknowledges after a handler resolves, and with an error if it rejects.
+  const handlers = Object.entries(TRANSLATORS).map(([type, translate]) => [
+    type,
+    async (event: unknown): Promise<void> => {
+      try {
+        const message = translate(event, await identity());
+        if (message) await accept([message]);
+      } catch (error) {
+        log.error({ event: type, error: describeError(error) }, 'an event was not stored, and not acknowledged');
+        throw error instanceof ZodError ? new RequestError(400, `The ${type} event is malformed.`) : error;
+      }
+    },
+  ]);
+  const dispatcher = new lark.EventDispatcher(SILENT).register(Object.fromEntries(handlers));
+  let session: AbortController | undefined;
+
+  return {
+    capabilities: { ...CAPABILITIES, exclusive: longConnection },
+    ...feishuSending(client),
+
+    async start(lost) {
+      session = new AbortController();
+      const { signal } = session;
+      await identity();
+      if (longConnection) await connect(config, dispatcher, signal, lost);
+    },
+
+    async stop() {
+      session?.abort();
+    },
+
+    async handle(request) {
+      if (longConnection)
+        throw new RequestError(404, 'This channel uses a long connection. Set `transport: webhook` to receive here.');
+      requireWebhookPost(request);
+      const payload = openWebhook(request, config);
+      if (payload.type === 'url_verification') return { status: 200, body: { challenge: payload.challenge } };
+      await dispatcher.invoke(payload, { needCheck: false });
+      return { status: 200, body: {} };
+    },
+  };
+}

@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import type { Draft, Report } from '../../config/check.js';
+import { baseUrl, duration, secret } from '../../config/fields.js';
+
+export const feishuSchema = z.strictObject({
+  type: z.literal('feishu'),
+  appId: secret,
+  appSecret: secret,
+  transport: z.enum(['websocket', 'webhook']).default('websocket'),
+  encryptKey: secret.optional().describe('For a webhook: events must be signed with it.'),
+  verificationToken: secret.optional().describe('For a webhook: events must carry it.'),
+  watchdog: duration('30s', '1s', '10m').describe('How long the long connection may take to answer a ping.'),
+  apiBase: baseUrl.default('https://open.feishu.cn').describe('For Lark, https://open.larksuite.com.'),
+});
+
+export type FeishuConfig = z.infer<typeof feishuSchema>;
+
+export function checkFeishu(config: Draft<z.input<typeof feishuSchema>>, report: Report): void {
+  if (config.transport === 'webhook') {
+    if (config.encryptKey !== undefined || config.verificationToken !== undefined) return;
+    report(['encryptKey'], 'is missing. A webhook needs it or `verificationToken`, or anyone could post as any user');
+  } else if (config.appId !== undefined && !/^cli_[0-9a-f]{16}$/i.test(config.appId.trim())) {
+    // The SDK would only log this, and never connect.
+    report(['appId'], 'must be "cli_" and 16 hex digits. Copy it from the app\'s Credentials page');
+  }
+}

@@ -1,0 +1,52 @@
+const graphemes = new Intl.Segmenter('en', { granularity: 'grapheme' });
+const words = new Intl.Segmenter('zh', { granularity: 'word' });
+
+/** Segmenting is slow on long text, so only this much before the cut is looked at. */
+const WINDOW = 200;
+/** A line or sentence that ends in the first half would leave the message too short. */
+const PREFERRED = [/\n/g, /[.!?;] |[。！？；]/g];
+
+/** The largest count from 0 to `max` that fits, given that smaller counts fit too. */
+export function largestFitting(max: number, fits: (count: number) => boolean): number {
+  let [low, high] = [0, max];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (fits(middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+/**
+ * The best place at or before `max` to end a message: after a line, a sentence or a word. Only a word that is longer
+ * than the whole message is cut, between characters. Gives 0 if `max` is inside the first character.
+ */
+export function cutPoint(text: string, max: number): number {
+  if (max >= text.length) return text.length;
+  const head = text.slice(0, max);
+  for (const pattern of PREFERRED) {
+    const at = endOfLast(head, pattern);
+    if (at > max / 2) return boundary(text, at, graphemes);
+  }
+  const afterSpace = endOfLast(head, /[^\S\u00a0\ufeff]/g);
+  const unspaced = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu;
+  const afterUnspaced = endOfLast(head, unspaced);
+  if (afterUnspaced > afterSpace) return boundary(text, afterUnspaced, words) || boundary(text, max, graphemes);
+  if (/[ \t\n]/.test(text[max] ?? '')) return boundary(text, max, graphemes);
+  return (
+    (head.slice(0, afterSpace).trim() !== '' && boundary(text, afterSpace, graphemes)) || boundary(text, max, graphemes)
+  );
+}
+
+function endOfLast(text: string, pattern: RegExp): number {
+  let end = 0;
+  for (const match of text.matchAll(pattern)) end = match.index + match[0].length;
+  return end;
+}
+
+function boundary(text: string, at: number, segmenter: Intl.Segmenter): number {
+  // Flags are pairs of code points, so the window must not start inside a run of them.
+  let start = Math.max(0, at - WINDOW);
+  while (start > 0 && /[\ud83c\udc00-\udfff]/.test(text[start] ?? '')) start--;
+  return start + (segmenter.segment(text.slice(start, at + WINDOW)).containing(at - start)?.index ?? at - start);
+}

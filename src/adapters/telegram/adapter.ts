@@ -1,0 +1,67 @@
+import type { Adapter, AdapterContext, Capabilities } from '../../core/adapter.js';
+import { RequestError } from '../../core/errors.js';
+import { MINUTE, SECOND } from '../../core/time.js';
+import { onceSuccessful } from '../once.js';
+import { jsonBody, requireWebhookPost, sameSecret } from '../webhook.js';
+import { telegramClient } from './client.js';
+import { poll, registerWebhook, watchWebhook } from './receiving.js';
+import type { TelegramConfig } from './schema.js';
+import { telegramSending } from './sending.js';
+import { botSchema, translate, type Update, updateSchema } from './updates.js';
+
+const CAPABILITIES: Omit<Capabilities, 'exclusive'> = {
+  text: { dialect: 'telegram-html', limit: 4096, unit: 'utf16' },
+  // The extra 50 ms allow for two requests that take different times to arrive.
+  sendRates: [
+    { per: 'chat', max: 1, windowMs: SECOND + 50 },
+    { per: 'group', max: 20, windowMs: MINUTE + 50 },
+    { per: 'account', max: 30, windowMs: SECOND + 50 },
+  ],
+  progress: { afterMs: 700, everyMs: 1100, groupEveryMs: 4000 },
+};
+
+export function createTelegramAdapter(config: TelegramConfig, { accept, log }: AdapterContext): Adapter {
+  const call = telegramClient(config);
+  const polling = config.transport === 'polling';
+  const identity = onceSuccessful(async () => botSchema.parse(await call('getMe', {}, { timeoutMs: 10 * SECOND })));
+  let session: { controller: AbortController; running?: Promise<void> } | undefined;
+
+  const store = async (updates: Update[]): Promise<void> => {
+    const bot = await identity();
+    await accept(updates.flatMap((update) => translate(update, bot) ?? []));
+    for (const { callback_query: press } of updates) {
+      // It only stops the button's spinner.
+      if (press) call('answerCallbackQuery', { callback_query_id: press.id }).catch(() => undefined);
+    }
+  };
+
+  return {
+    capabilities: { ...CAPABILITIES, exclusive: polling },
+    ...telegramSending(call),
+
+    async start(lost) {
+      const current: NonNullable<typeof session> = { controller: new AbortController() };
+      session = current;
+      const receiving = { config, call, log, signal: current.controller.signal };
+      await identity();
+      // Polling is refused while a webhook is set.
+      await (polling ? call('deleteWebhook', {}, receiving) : registerWebhook(receiving));
+      current.running = (polling ? poll(receiving, store) : watchWebhook(receiving)).catch(lost);
+    },
+
+    async stop() {
+      session?.controller.abort();
+      await session?.running;
+    },
+
+    async handle(request) {
+      if (polling) throw new RequestError(404, 'This channel polls. Set `transport: webhook` to receive here.');
+      requireWebhookPost(request);
+      if (!config.secret || !sameSecret(request.header('x-telegram-bot-api-secret-token'), config.secret)) {
+        throw new RequestError(401, 'The secret token is missing or wrong.');
+      }
+      await store([jsonBody(request, updateSchema)]);
+      return { status: 200 };
+    },
+  };
+}

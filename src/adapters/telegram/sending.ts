@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import type { Adapter } from '../../core/adapter.js';
+import { describeError } from '../../core/errors.js';
+import type { Address, OutboundMessage } from '../../core/message.js';
+import type { CallTelegram } from './client.js';
+
+const sentSchema = z.object({ message_id: z.number() });
+
+export function telegramSending(call: CallTelegram): Pick<Adapter, 'send' | 'typing' | 'previews'> {
+  const post = (address: Address, message: OutboundMessage): Promise<unknown> => {
+    const quotes = address.group && address.replyTo !== undefined;
+    return call('sendMessage', {
+      ...place(address),
+      ...content(message),
+      reply_parameters: quotes ? { message_id: Number(address.replyTo), allow_sending_without_reply: true } : undefined,
+    });
+  };
+  const edit = async (address: Address, handle: string, message: OutboundMessage): Promise<void> => {
+    try {
+      await call('editMessageText', { chat_id: chatId(address), message_id: Number(handle), ...content(message) });
+    } catch (error) {
+      if (!describeError(error).includes('message is not modified')) throw error;
+    }
+  };
+  return {
+    send: (address, message) => post(address, message).then(() => ({})),
+    typing: async (address) => void (await call('sendChatAction', { ...place(address), action: 'typing' })),
+    // Edits rather than drafts: drafts work only in private chats, and vanish after 30 s.
+    previews: {
+      open: async (address, message) => String(sentSchema.parse(await post(address, message)).message_id),
+      update: edit,
+      finish: (address, handle, message) => edit(address, handle, message).then(() => ({})),
+      discard: async (address, handle) =>
+        void (await call('deleteMessage', { chat_id: chatId(address), message_id: Number(handle) })),
+    },
+  };
+}
+
+function chatId({ chat }: Address): number | string {
+  return Number.isSafeInteger(Number(chat)) ? Number(chat) : chat;
+}
+
+function place(address: Address): object {
+  return {
+    chat_id: chatId(address),
+    message_thread_id: address.thread === undefined ? undefined : Number(address.thread),
+  };
+}
+
+function content({ text, plain, buttons }: OutboundMessage): object {
+  const keyboard = buttons.map(({ label, data }) => [{ text: label, callback_data: data }]);
+  return {
+    text,
+    parse_mode: plain ? undefined : 'HTML',
+    // Telegram would fetch any address that the model writes, with whatever it put in the query.
+    link_preview_options: { is_disabled: true },
+    reply_markup: keyboard.length > 0 ? { inline_keyboard: keyboard } : undefined,
+  };
+}

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import type { Address, InboundMessage, Sender } from '../../core/message.js';
+import { SECOND } from '../../core/time.js';
+import { escapeRegExp } from '../../core/values.js';
+
+const id = z.union([z.number(), z.string().max(64)]).transform(String);
+const userSchema = z.object({
+  id,
+  is_bot: z.boolean().optional(),
+  first_name: z.string().optional(),
+  last_name: z.string().optional(),
+  username: z.string().optional(),
+});
+const entitiesSchema = z.array(z.object({ type: z.string(), user: z.object({ id }).optional() })).optional();
+const placeSchema = z.looseObject({
+  message_id: id.optional(),
+  message_thread_id: id.optional(),
+  is_topic_message: z.boolean().optional(),
+  chat: z.object({ id, type: z.string().default('private') }),
+});
+const messageSchema = placeSchema.extend({
+  date: z.number().optional(),
+  from: userSchema.optional(),
+  text: z.string().optional(),
+  caption: z.string().optional(),
+  entities: entitiesSchema,
+  caption_entities: entitiesSchema,
+  is_automatic_forward: z.boolean().optional(),
+  reply_to_message: z.looseObject({ from: z.object({ id }).optional() }).optional(),
+});
+
+export const updateSchema = z.object({
+  update_id: z.int(),
+  message: messageSchema.optional(),
+  callback_query: z
+    .object({ id, from: userSchema, data: z.string().max(64).optional(), message: placeSchema.optional() })
+    .optional(),
+});
+export type Update = z.infer<typeof updateSchema>;
+
+export const botSchema = z.object({ id, username: z.string().default('') });
+export type Bot = z.infer<typeof botSchema>;
+
+const ATTACHMENTS = [
+  'photo',
+  'voice',
+  'audio',
+  'video',
+  'video_note',
+  'animation',
+  'sticker',
+  'document',
+  'location',
+  'contact',
+  'poll',
+  'dice',
+  'story',
+];
+
+/** Undefined for what nobody said, such as someone joining, and for another bot's command. */
+export function translate({ update_id, message, callback_query: press }: Update, bot: Bot): InboundMessage | undefined {
+  const event = { account: bot.id, key: String(update_id) };
+  if (press?.message && press.data !== undefined) {
+    return { ...event, address: addressOf(press.message), sender: senderOf(press.from), text: '', button: press.data };
+  }
+  if (!message?.from || message.is_automatic_forward) return undefined;
+  const attachment = ATTACHMENTS.find((kind) => kind in message);
+  const written = message.text ?? message.caption;
+  if (written === undefined && !attachment) return undefined;
+  const addressee = /^\/\w+@(\w+)/.exec(written ?? '')?.[1];
+  if (addressee && addressee.toLowerCase() !== bot.username.toLowerCase()) return undefined;
+
+  const text = (written ?? '').includes('@') ? withoutMention(written ?? '', bot) : (written ?? '');
+  const entities = message.entities ?? message.caption_entities ?? [];
+  const replied = message.reply_to_message;
+  return {
+    ...event,
+    address: addressOf(message),
+    sender: senderOf(message.from),
+    text,
+    attachment,
+    sentAt: message.date && message.date * SECOND,
+    mentioned:
+      text !== (written ?? '') ||
+      entities.some(({ type, user }) => type === 'text_mention' && user?.id === bot.id) ||
+      // Every message in a topic "replies" to the message that created the topic.
+      (replied?.from?.id === bot.id && !('forum_topic_created' in replied)),
+  };
+}
+
+function withoutMention(text: string, { username }: Bot): string {
+  if (username === '') return text;
+  const name = escapeRegExp(username);
+  return text
+    .replace(new RegExp(`^(/\\w+)@${name}\\b`, 'i'), '$1')
+    .replace(new RegExp(`(?<![\\w@])@${name}\\b[,:]? ?`, 'gi'), '');
+}
+
+function addressOf({ chat, message_id, message_thread_id, is_topic_message }: z.infer<typeof placeSchema>): Address {
+  // Outside topics, the thread id only marks a chain of replies.
+  return {
+    chat: chat.id,
+    thread: is_topic_message ? message_thread_id : undefined,
+    group: chat.type !== 'private',
+    replyTo: message_id,
+  };
+}
+
+function senderOf(user: z.infer<typeof userSchema>): Sender {
+  return {
+    id: user.id,
+    name: [user.first_name, user.last_name].filter(Boolean).join(' ') || user.username,
+    bot: user.is_bot,
+  };
+}

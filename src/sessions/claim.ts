@@ -1,0 +1,114 @@
+import { MAX_MESSAGE_CHARS } from '../core/message.js';
+import { type Change, UniqueViolation } from '../store/collection.js';
+import { parseCommand } from './commands.js';
+import type { SessionContext } from './context.js';
+import { persist } from './persist.js';
+import { type Ending, endingFields } from './reply.js';
+import type { Turn } from './turn.js';
+
+/** The right to run one turn. Every write names the claim's epoch, and does nothing once another worker has it. */
+export class Claim {
+  private readonly controller = new AbortController();
+  /** Aborts when the turn is stopped or taken over, or the server halts. */
+  readonly signal: AbortSignal = this.controller.signal;
+
+  constructor(
+    private readonly context: SessionContext,
+    readonly turn: Turn,
+  ) {}
+
+  abort(): void {
+    this.controller.abort(new Error('the turn was stopped'));
+  }
+
+  /** Done first on every run, since recovery may find some of them unmarked. */
+  async markAbsorbed(): Promise<void> {
+    const { context, turn } = this;
+    if (!turn.absorbed) return;
+    const change: Change<Turn> = { set: endingFields(context, turn, { state: 'merged' }), unset: ['queue'] };
+    await Promise.all(
+      turn.absorbed.map((id) => persist(context, () => context.turns.update({ id, state: 'received' }, change))),
+    );
+  }
+
+  /** False, and the signal aborts, if the claim no longer holds. */
+  async update(change: Change<Turn>, { unlessStopped = false } = {}): Promise<boolean> {
+    const { id, epoch } = this.turn;
+    const filter = { id, epoch, state: 'running' as const, ...(unlessStopped && { stopped: { exists: false } }) };
+    const updated = await persist(this.context, () => this.context.turns.update(filter, change));
+    if (!updated || updated.stopped) this.abort();
+    return updated !== undefined;
+  }
+
+  /** Records the ending and its reply in one write. Only `cancelled` can end a turn that was stopped. */
+  finish(ending: Ending): Promise<boolean> {
+    return this.update(
+      { set: endingFields(this.context, this.turn, ending), unset: ['queue', 'running', 'journal', 'mergedText'] },
+      { unlessStopped: ending.state !== 'cancelled' },
+    );
+  }
+
+  /** Gives the turn back with its journal, so that resuming it is not counted as a takeover. */
+  async release(): Promise<void> {
+    await this.update({ set: { state: 'received' }, unset: ['running'] });
+  }
+}
+
+export function hasExpired({ setup }: SessionContext, turn: Turn): boolean {
+  return Date.now() - turn.receivedAt > setup.config.limits.expireAfter;
+}
+
+/**
+ * Claims the next turn of a conversation's queue, or gives undefined if that changed meanwhile. The coordinator runs
+ * one worker per conversation, so a turn that is already running has lost its worker.
+ */
+export async function claimNext(
+  context: SessionContext,
+  queue: [Turn, ...Turn[]],
+  merge: boolean,
+): Promise<Claim | undefined> {
+  const orphan = queue.find(({ state }) => state === 'running');
+  const turn = await (orphan ? takeOver(context, orphan) : claimWaiting(context, queue, merge));
+  return turn && new Claim(context, turn);
+}
+
+function takeOver({ turns }: SessionContext, { id, epoch }: Turn): Promise<Turn | undefined> {
+  return turns.update({ id, epoch, state: 'running' }, { increment: { epoch: 1, takeovers: 1 } });
+}
+
+async function claimWaiting(
+  context: SessionContext,
+  queue: [Turn, ...Turn[]],
+  merge: boolean,
+): Promise<Turn | undefined> {
+  const [head] = queue;
+  // A turn that has run before keeps the text that its journal answers.
+  const burst = merge && head.epoch === 0 ? burstAt(context, queue) : [];
+  const merged = burst.length > 1 && {
+    absorbed: burst.slice(1).map(({ id }) => id),
+    mergedText: burst.map(({ text }) => text).join('\n'),
+  };
+  try {
+    return await context.turns.update(
+      { id: head.id, state: 'received', epoch: head.epoch, stopped: { exists: head.stopped === true } },
+      { set: { state: 'running', running: head.conversation, ...merged }, increment: { epoch: 1 } },
+    );
+  } catch (error) {
+    if (!(error instanceof UniqueViolation)) throw error;
+    const [running] = await context.turns.find({ running: head.conversation });
+    return running && takeOver(context, running);
+  }
+}
+
+/** The consecutive plain messages of one sender at the head of the queue. */
+function burstAt(context: SessionContext, queue: [Turn, ...Turn[]]): Turn[] {
+  const [head] = queue;
+  let chars = 0;
+  const end = queue.findIndex((turn) => {
+    chars += turn.text.length;
+    const plain = !turn.origin && !turn.attachment && !turn.stopped && !parseCommand(turn.text);
+    const alike = turn.sender.id === head.sender.id && hasExpired(context, turn) === hasExpired(context, head);
+    return !plain || !alike || chars > MAX_MESSAGE_CHARS;
+  });
+  return end === -1 ? queue : queue.slice(0, end);
+}

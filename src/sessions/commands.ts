@@ -1,0 +1,99 @@
+import type { Team } from '../agents/team.js';
+import { codeSpan } from '../core/values.js';
+import type { Setting } from './directory.js';
+import type { Ending, Reply } from './reply.js';
+import type { Exchange } from './turn.js';
+
+export interface Command {
+  name: 'start' | 'help' | 'reset' | 'stop' | 'agent' | 'whoami';
+  argument: string;
+}
+
+const MAX_AGENT_BUTTONS = 8;
+
+/** Other text that starts with a slash, such as a path, is an ordinary message. */
+export function parseCommand(text: string): Command | undefined {
+  const [, name, argument = ''] = /^[/／](start|help|reset|stop|agent|whoami)(?:\s+(.*))?$/is.exec(text) ?? [];
+  return name ? { name: name.toLowerCase() as Command['name'], argument } : undefined;
+}
+
+/** The agent that `/agent NAME` names, and the message that follows the name, if any. */
+export function parseAgentArgument(argument: string, team: Team): { name: string; known: boolean; text: string } {
+  const [, word = '', text = ''] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
+  const name = team.members.has(word)
+    ? word
+    : [...team.members.keys()].find((key) => key.toLowerCase() === word.toLowerCase());
+  return { name: name ?? word, known: name !== undefined, text };
+}
+
+export interface CommandContext {
+  setting: Setting;
+  team: Team;
+  floor: string | undefined;
+  /** The person only opened the chat, and asked for nothing. */
+  opened: boolean;
+}
+
+/** `/stop` never comes here: it skips the queue. */
+export function runCommand({ name, argument }: Command, context: CommandContext): Ending {
+  const { setting, team } = context;
+  const answered = (reply: Reply, remember?: Partial<Exchange>): Ending => ({
+    state: 'answered',
+    reply,
+    exchange: remember && { sender: setting.caller.id, agent: team.host.name, messages: [], ...remember },
+  });
+  if (name === 'reset') return answered({ text: setting.say('reset.done') }, { reset: true });
+  if (name === 'whoami') return answered(whoami(setting));
+  if (name !== 'agent') {
+    const reply = greeting(name === 'start', context);
+    return reply.text ? answered(reply) : { state: 'ignored' };
+  }
+  if (argument === '') return answered(agentList(context));
+  const wanted = parseAgentArgument(argument, team);
+  if (wanted.known)
+    return answered({ text: setting.say('agent.switched', { agent: codeSpan(wanted.name) }) }, { floor: wanted.name });
+  const agents = [...team.members.keys()].map(codeSpan).join(', ');
+  return answered({
+    text: setting.say('agent.unknown', { name: codeSpan(wanted.name.slice(0, 50).toWellFormed()), agents }),
+  });
+}
+
+export function whoami({ caller, chat, say }: Setting): Reply {
+  return {
+    text: say('whoami', {
+      id: codeSpan(caller.id),
+      channel: codeSpan(caller.channel),
+      person: caller.person ? codeSpan(caller.person) : say('none'),
+      roles: caller.roles.map(codeSpan).join(', ') || say('none'),
+      chat:
+        codeSpan(chat.id) +
+        (chat.thread ? ` / ${codeSpan(chat.thread)}` : '') +
+        (chat.name ? ` (${codeSpan(chat.name)})` : ''),
+    }),
+  };
+}
+
+function greeting(isStart: boolean, { setting, team: { host }, opened }: CommandContext): Reply {
+  const opening = host.opening?.(setting);
+  const choices = host.config.suggestions.map((text) => ({ label: text, text }));
+  const showCommands = !isStart || (!opening && (!opened || choices.length > 0));
+  const sections = [
+    opening ?? host.config.description,
+    showCommands && setting.say('help.commands'),
+    !host.model && setting.say('noModel.notice'),
+  ];
+  return { text: sections.filter(Boolean).join('\n\n'), choices };
+}
+
+function agentList({ setting, team, floor }: CommandContext): Reply {
+  const members = [...team.members.values()];
+  const current = team.members.get(floor ?? '') ?? team.host;
+  const lines = members.map(
+    ({ name, config }) => `- ${codeSpan(name)}${config.description ? `: ${config.description}` : ''}`,
+  );
+  const others = members.filter((member) => member !== current).slice(0, MAX_AGENT_BUTTONS);
+  return {
+    text: `${setting.say('agent.current', { agent: codeSpan(current.name) })}\n\n${lines.join('\n')}`,
+    choices: others.map(({ name }) => ({ label: name, text: `/agent ${name}` })),
+  };
+}

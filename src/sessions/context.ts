@@ -1,0 +1,35 @@
+import type { Agents } from '../agents/agents.js';
+import type { Logger } from '../core/logger.js';
+import type { Blobs, Collection } from '../store/collection.js';
+import type { Coordinator } from '../store/coordinator.js';
+import type { Redact } from '../text/redactor.js';
+import type { Tracer } from '../traces/tracer.js';
+import type { Channel } from './channel.js';
+import type { Directory } from './directory.js';
+import type { SessionConfig } from './schema.js';
+import type { SentMessage, Turn } from './turn.js';
+
+/** All that comes from one version of the config. A turn keeps the one it started with. */
+export interface Setup {
+  config: SessionConfig;
+  directory: Directory;
+  agents: Agents;
+}
+
+/** What the parts of the session layer share. */
+export interface SessionContext {
+  turns: Collection<Turn>;
+  sentMessages: Collection<SentMessage>;
+  blobs: Blobs;
+  coordinator: Coordinator;
+  tracer: Tracer;
+  log: Logger;
+  redact: Redact;
+  /** Replaced on reload. */
+  setup: Setup;
+  channels: Map<string, Channel>;
+  /** Aborts when shutdown begins: start nothing new. */
+  draining: AbortSignal;
+  /** Aborts when shutdown's time is up: let go of everything. */
+  halted: AbortSignal;
+}

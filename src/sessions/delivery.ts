@@ -1,0 +1,74 @@
+import { joinKey } from '../core/values.js';
+import type { Change } from '../store/collection.js';
+import type { SessionContext } from './context.js';
+import { PartSender, type SendResult } from './part-sender.js';
+import { persist } from './persist.js';
+import { DELIVERY_QUEUE, OLDEST_FIRST, type Turn } from './turn.js';
+
+const BATCH = 10;
+
+/** Sends a conversation's pending parts in order. It holds no turn slot, so a slow platform delays no answer. */
+export async function deliver(context: SessionContext, conversation: string): Promise<void> {
+  for (let found = BATCH; found === BATCH; ) {
+    const turns = await context.turns.find({ outbox: conversation }, { sort: OLDEST_FIRST, limit: BATCH });
+    found = turns.length;
+    for (const turn of turns) {
+      const pending = [...turn.parts.entries()].filter(([, part]) => part.state === 'pending');
+      for (const [position, [index, part]] of pending.entries()) {
+        const result = await new PartSender(context, turn, part, index).send();
+        if (!result) return;
+        await record(context, turn, index, result, position === pending.length - 1);
+      }
+    }
+  }
+}
+
+async function record(
+  context: SessionContext,
+  turn: Turn,
+  index: number,
+  result: SendResult,
+  last: boolean,
+): Promise<void> {
+  const { id, revision } = turn;
+  const set: NonNullable<Change<Turn>['set']> = { [`parts.${index}.state`]: result.state };
+  if (result.state === 'dead') {
+    set[`parts.${index}.error`] = context.redact(result.error);
+    set.troubleAt = Date.now();
+    context.log.error({ turn: id, part: index, error: result.error }, 'dead letter: a reply could not be delivered');
+  }
+  const mark = async (): Promise<void> => {
+    if (last && (await context.turns.update({ id, revision }, { set, unset: ['outbox'] }))) return;
+    await context.turns.update({ id }, { set });
+  };
+  const messageId = result.state === 'sent' && turn.address.group ? result.messageId : undefined;
+  const expiresAt = Date.now() + context.setup.config.privacy.retain.turns;
+  await Promise.all([
+    persist(context, mark),
+    messageId &&
+      persist(context, () => context.sentMessages.insert({ id: joinKey(turn.channel, messageId), expiresAt })),
+  ]);
+}
+
+/** Queues a turn's dead letters again. Gives how many there were, or undefined if there is no such turn. */
+export async function resend(context: SessionContext, id: string): Promise<number | undefined> {
+  const turn = await context.turns.get(id);
+  if (!turn) return undefined;
+  const dead = [...turn.parts.entries()].filter(([, part]) => part.state === 'dead');
+  if (dead.length === 0) return 0;
+  const revived = dead.map(([index, { error: _, ...part }]) => [
+    `parts.${index}`,
+    { ...part, state: 'pending', queuedAt: Date.now() },
+  ]);
+  const updated = await context.turns.update(
+    { id, revision: turn.revision },
+    {
+      set: { ...Object.fromEntries(revived), outbox: turn.conversation },
+      unset: turn.error === undefined ? ['troubleAt'] : [],
+      increment: { revision: 1 },
+    },
+  );
+  if (!updated) return resend(context, id);
+  await context.coordinator.wake(DELIVERY_QUEUE, turn.conversation);
+  return dead.length;
+}

@@ -1,0 +1,74 @@
+import type { Caller, Chat } from '../core/caller.js';
+import type { Address, Sender } from '../core/message.js';
+import { clip, joinKey } from '../core/values.js';
+import { messagesIn, type Say } from '../text/messages.js';
+import type { ChannelPolicy, SessionConfig } from './schema.js';
+import { conversationOf } from './turn.js';
+
+/** What config says about one sender in one chat. */
+export interface Setting {
+  policy: ChannelPolicy;
+  caller: Caller;
+  chat: Chat;
+  allowed: boolean;
+  host: string;
+  respond: ChannelPolicy['groups']['respond'];
+  say: Say;
+}
+
+const MAX_NAME_CHARS = 64;
+
+/** Looks up people and chats. */
+export class Directory {
+  private readonly channels: Map<string, ChannelPolicy>;
+  private readonly people = new Map<string, string>();
+  private readonly chats = new Map<string, string>();
+
+  constructor(
+    private readonly config: SessionConfig,
+    private readonly defaultAgent: string,
+  ) {
+    this.channels = new Map(Object.entries(config.channels));
+    for (const [name, { accounts }] of Object.entries(config.people)) {
+      for (const [channel, id] of Object.entries(accounts)) this.people.set(joinKey(channel, id), name);
+    }
+    for (const [name, { channel, id, thread }] of Object.entries(config.chats)) {
+      this.chats.set(conversationOf(channel, { chat: id, thread }), name);
+    }
+  }
+
+  /** Undefined if the channel is no longer in the config. */
+  settingOf(channel: string, address: Address, sender: Sender): Setting | undefined {
+    const policy = this.channels.get(channel);
+    if (!policy) return undefined;
+    const person = this.people.get(joinKey(channel, sender.id));
+    const { roles = [], attrs = {} } = (person && this.config.people[person]) || {};
+    const chatName =
+      this.chats.get(conversationOf(channel, address)) ??
+      this.chats.get(conversationOf(channel, { chat: address.chat }));
+    const listed = chatName === undefined ? undefined : this.config.chats[chatName];
+    const silent = policy.groups.only === 'listed' && !listed;
+    return {
+      policy,
+      caller: { id: sender.id, channel, person, name: person ?? displayName(sender), roles, attrs },
+      chat: { id: address.chat, thread: address.thread, group: address.group, name: chatName },
+      allowed: policy.allow === 'everyone' || person !== undefined,
+      host: listed?.agent ?? policy.agent ?? this.defaultAgent,
+      respond: silent ? 'never' : (listed?.respond ?? policy.groups.respond),
+      say: messagesIn(policy.locale ?? this.config.server.locale),
+    };
+  }
+}
+
+/** People choose their own names, which end up in prompts, so a name is one short line. */
+function displayName({ id, name = '' }: Sender): string {
+  return (
+    clip(
+      name
+        .toWellFormed()
+        .replace(/[\s\p{Cc}]+/gu, ' ')
+        .trim(),
+      MAX_NAME_CHARS,
+    ) || id
+  );
+}

@@ -1,0 +1,104 @@
+import type { SendReceipt } from '../core/adapter.js';
+import { describeError, networkSendError, type SendError } from '../core/errors.js';
+import { backoff, MINUTE, sleep } from '../core/time.js';
+import type { Channel } from './channel.js';
+import type { SessionContext } from './context.js';
+import { obeyRetryAfter, takeSendSlot } from './pacing.js';
+import { toOutbound } from './reply.js';
+import type { Part, Turn } from './turn.js';
+
+export type SendResult = ({ state: 'sent' } & SendReceipt) | { state: 'dead'; error: string };
+
+const FIRST_RETRY_MS = 500;
+const CONNECT_POLL_MS = 200;
+/** A duplicate beats silence, but each of these may have arrived. */
+const MAX_UNKNOWN_OUTCOMES = 5;
+/** The longest that shutdown waits for a turn to send. */
+const DRAIN_WAIT_MS = 5000;
+
+/** Sends one part: waits for its channel and its turn, retries, and falls back to plain text or a new message. */
+export class PartSender {
+  private plain = false;
+  private preview: string | undefined;
+  private failures = 0;
+  private unknownOutcomes = 0;
+  private lastError = 'the channel did not connect, or the server was down';
+
+  constructor(
+    private readonly context: SessionContext,
+    private readonly turn: Turn,
+    private readonly part: Part,
+    private readonly index: number,
+  ) {
+    // Not every platform can add buttons to a preview.
+    this.preview = index === 0 && !part.choices ? turn.preview : undefined;
+  }
+
+  /** Undefined if the server is shutting down, which leaves the part pending. */
+  async send(): Promise<SendResult | undefined> {
+    const { context, turn } = this;
+    while (!context.halted.aborted) {
+      const leftMs = this.part.queuedAt + context.setup.config.limits.expireAfter - Date.now();
+      if (leftMs <= 0) return { state: 'dead', error: `not sent within limits.expireAfter: ${this.lastError}` };
+      const channel = context.channels.get(turn.channel);
+      const slotMs = channel?.hasConnected ? await takeSendSlot(context, channel, turn.address) : undefined;
+      if (slotMs) {
+        const short = slotMs <= DRAIN_WAIT_MS;
+        if (context.draining.aborted && !short) break;
+        await sleep(Math.min(slotMs, leftMs), short ? context.halted : context.draining);
+        continue;
+      }
+      const outcome = channel && slotMs === 0 ? await this.attempt(channel) : CONNECT_POLL_MS;
+      if (typeof outcome !== 'number') return outcome;
+      if (outcome > 0 && context.draining.aborted) break;
+      await sleep(Math.min(outcome, leftMs), context.draining);
+    }
+    return undefined;
+  }
+
+  /** Gives the result, or the milliseconds until the next attempt. */
+  private async attempt(channel: Channel): Promise<SendResult | number> {
+    const { context, turn, index, plain, preview } = this;
+    const { adapter } = channel;
+    const message = toOutbound(turn, this.part, index, plain);
+    const edits = preview !== undefined && adapter.previews;
+    const span = context.tracer.start(turn.id, 'send', channel.name, { part: index, plain, edit: Boolean(edits) });
+    try {
+      const receipt = await (edits
+        ? edits.finish(turn.address, preview, message)
+        : adapter.send(turn.address, message));
+      span.end();
+      if (index === 0 && turn.preview !== undefined && !edits) this.discardPreview(channel, turn.preview);
+      return { state: 'sent', ...receipt };
+    } catch (failure) {
+      const error = networkSendError(failure);
+      span.end({ error: error.message, kind: error.kind });
+      context.log.warn({ turn: turn.id, part: index, kind: error.kind, error: error.message }, 'send failed');
+      await obeyRetryAfter(context, channel, turn.address, error);
+      return this.afterFailure(error);
+    }
+  }
+
+  private afterFailure({ kind, message, retryAfterMs }: SendError): SendResult | number {
+    this.lastError = message;
+    if (kind === 'retry-after' && retryAfterMs > 0) return 0;
+    if (this.preview !== undefined) {
+      if (kind === 'unknown' && ++this.unknownOutcomes === 1) return FIRST_RETRY_MS;
+      this.preview = undefined;
+      return 0;
+    }
+    if (kind === 'bad-markup' && !this.plain) {
+      this.plain = true;
+      return 0;
+    }
+    const hopeless = kind === 'unknown' ? ++this.unknownOutcomes >= MAX_UNKNOWN_OUTCOMES : kind === 'bad-markup';
+    if (hopeless || kind === 'permanent') return { state: 'dead', error: message };
+    return backoff(++this.failures, FIRST_RETRY_MS, MINUTE);
+  }
+
+  private discardPreview({ adapter }: Channel, handle: string): void {
+    adapter.previews?.discard(this.turn.address, handle).catch((error) => {
+      this.context.log.warn({ turn: this.turn.id, error: describeError(error) }, 'could not remove a preview');
+    });
+  }
+}

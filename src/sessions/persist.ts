@@ -1,0 +1,19 @@
+import { describeError } from '../core/errors.js';
+import { backoff, SECOND, sleep } from '../core/time.js';
+import type { SessionContext } from './context.js';
+
+/**
+ * Repeats a write until the store takes it or the server halts. Giving up earlier would mean asking the model, or
+ * sending, a second time.
+ */
+export async function persist<T>({ log, halted }: SessionContext, write: () => Promise<T>): Promise<T> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await write();
+    } catch (error) {
+      if (halted.aborted) throw error;
+      if (failures === 1) log.error({ error: describeError(error) }, 'the store cannot write; trying until it can');
+      await sleep(backoff(failures, 100, 5 * SECOND), halted);
+    }
+  }
+}

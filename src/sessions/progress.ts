@@ -1,0 +1,94 @@
+import type { Previews } from '../core/adapter.js';
+import { describeError, SendError } from '../core/errors.js';
+import { SECOND } from '../core/time.js';
+import type { Draft } from '../core/turn-context.js';
+import { clip } from '../core/values.js';
+import type { Channel } from './channel.js';
+import type { Claim } from './claim.js';
+import type { SessionContext } from './context.js';
+import { obeyRetryAfter, takeSendSlot } from './pacing.js';
+import { partKey } from './reply.js';
+
+/** Platforms show "typing" for about five seconds. */
+const TYPING_EVERY_MS = 4 * SECOND;
+
+/** Shows that a slow answer is coming: typing first, then the text so far. A quick answer costs one timer. */
+export class Progress {
+  private timer: NodeJS.Timeout | undefined;
+  private ticking: Promise<void> | undefined;
+  private closed = false;
+  private draft: Draft | undefined;
+  private shown = '';
+  private typedAt = 0;
+  private handle: string | undefined;
+
+  constructor(
+    private readonly context: SessionContext,
+    private readonly claim: Claim,
+    private readonly channel: Channel,
+    private streaming: boolean,
+  ) {
+    this.handle = claim.turn.preview;
+    this.schedule(channel.adapter.capabilities.progress?.afterMs);
+  }
+
+  readonly onDraft = (draft: Draft): void => {
+    this.draft = draft;
+  };
+
+  /** Waits for an edit in flight, which could otherwise land on top of the final text. */
+  async close(): Promise<void> {
+    this.closed = true;
+    clearTimeout(this.timer);
+    await this.ticking;
+  }
+
+  private schedule(ms: number | undefined): void {
+    if (ms === undefined || this.closed) return;
+    this.timer = setTimeout(() => {
+      const { everyMs, groupEveryMs } = this.channel.adapter.capabilities.progress ?? {};
+      this.ticking = this.tick()
+        .catch((error) => this.failed(error))
+        .then(() => this.schedule(this.claim.turn.address.group ? groupEveryMs : everyMs));
+    }, ms);
+  }
+
+  private async tick(): Promise<void> {
+    const { adapter, hasConnected } = this.channel;
+    if (!hasConnected) return;
+    const text = this.streaming ? (this.draft?.() ?? '') : '';
+    if (adapter.previews && text !== '') return this.preview(adapter.previews, text);
+    if (Date.now() - this.typedAt < TYPING_EVERY_MS) return;
+    this.typedAt = Date.now();
+    // Not awaited: the answer must never wait for a courtesy.
+    adapter.typing?.(this.claim.turn.address).catch(() => undefined);
+  }
+
+  private async preview(previews: Previews, text: string): Promise<void> {
+    const { context, channel, claim } = this;
+    const { address, conversation } = claim.turn;
+    // Only the first part is previewed, so there is no need to render far beyond it.
+    const [first] = channel.render(clip(text, channel.adapter.capabilities.text.limit * 2));
+    if (!first || first.markup === this.shown) return;
+    // A preview must not overtake an earlier answer that is still waiting to go out.
+    if (this.handle === undefined && (await context.turns.count({ outbox: conversation })) > 0) return;
+    if ((await takeSendSlot(context, channel, address)) > 0) return;
+
+    const message = { key: partKey(claim.turn, 0), text: first.markup, plain: false, buttons: [] };
+    if (this.handle === undefined) {
+      this.handle = await previews.open(address, message);
+      if (!(await claim.update({ set: { preview: this.handle } }))) await previews.discard(address, this.handle);
+    } else {
+      await previews.update(address, this.handle, message);
+    }
+    this.shown = first.markup;
+  }
+
+  private async failed(error: unknown): Promise<void> {
+    const { context, channel, claim } = this;
+    // Opening again after an unknown outcome could leave a trail of half answers.
+    if (!(error instanceof SendError && error.kind === 'retry-after')) this.streaming = false;
+    context.log.warn({ channel: channel.name, turn: claim.turn.id, error: describeError(error) }, 'preview failed');
+    await obeyRetryAfter(context, channel, claim.turn.address, error).catch(() => undefined);
+  }
+}

@@ -1,0 +1,118 @@
+import type { Answer } from '../agents/agents.js';
+import { describeError } from '../core/errors.js';
+import type { Span } from '../core/trace.js';
+import { codeSpan } from '../core/values.js';
+import type { MessageKey } from '../text/messages.js';
+import { type Claim, hasExpired } from './claim.js';
+import type { SessionContext, Setup } from './context.js';
+import type { Setting } from './directory.js';
+import { offerFollowUps } from './follow-ups.js';
+import { TurnJournal } from './journal.js';
+import { Progress } from './progress.js';
+import type { Ending } from './reply.js';
+import { respond } from './respond.js';
+import { strangerVerdict } from './screening.js';
+import { DELIVERY_QUEUE } from './turn.js';
+
+/** A turn that keeps killing its process must not do so for ever. */
+const MAX_TAKEOVERS = 3;
+
+/** Takes one claimed turn to its recorded outcome, or gives it back if the server halts first. */
+export class TurnRun {
+  private readonly setup: Setup;
+  private readonly setting: Setting | undefined;
+  private readonly journal: TurnJournal;
+  private readonly span: Span;
+
+  constructor(
+    private readonly context: SessionContext,
+    private readonly claim: Claim,
+  ) {
+    const { id, channel, address, sender, epoch, absorbed } = claim.turn;
+    this.setup = context.setup;
+    this.setting = this.setup.directory.settingOf(channel, address, sender);
+    this.journal = new TurnJournal(context, claim);
+    this.span = context.tracer.start(id, 'turn', channel, { sender: sender.id, attempt: epoch, absorbed });
+  }
+
+  async run(): Promise<void> {
+    const { context, claim, setting, span } = this;
+    const { turn } = claim;
+    const decided = turn.stopped ? undefined : await this.decide();
+    if (!decided && context.halted.aborted) {
+      span.end({ state: 'released' });
+      return claim.release();
+    }
+    const ending = (decided && (await this.finish(decided))) ?? (await this.finish(this.cancellation()));
+    span.end({ state: ending?.state ?? 'taken over', error: ending?.error });
+    if (!ending) return;
+
+    const fields = { turn: turn.id, state: ending.state, error: ending.error };
+    if (ending.error) context.log.error(fields, 'turn did not go well');
+    else context.log.debug(fields, 'turn ended');
+    if (ending.reply) await context.coordinator.wake(DELIVERY_QUEUE, turn.conversation);
+    if (ending.answer && setting) void offerFollowUps(context, turn, ending.answer, setting.say, span);
+  }
+
+  /** Undefined if the turn was interrupted. */
+  private async decide(): Promise<(Ending & { answer?: Answer }) | undefined> {
+    const { context, claim, setting, setup, journal, span } = this;
+    const { turn, signal } = claim;
+    const channel = context.channels.get(turn.channel);
+    if (!setting || !channel) return { state: 'expired', error: `the channel ${turn.channel} is no longer configured` };
+    if ((turn.takeovers ?? 0) >= MAX_TAKEOVERS) {
+      return this.told('failed', 'failed.internal', `the server died ${MAX_TAKEOVERS} times while running this turn`);
+    }
+    if (hasExpired(context, turn))
+      return this.told('expired', 'failed.expired', 'it waited longer than limits.expireAfter');
+    // A reload may have taken access away while the turn waited.
+    if (!setting.allowed) return strangerVerdict(setting);
+
+    const progress = new Progress(context, claim, channel, setting.policy.streaming);
+    const { caller, chat } = setting;
+    try {
+      await journal.load();
+      return await respond(context, setup, turn, setting, {
+        caller,
+        chat,
+        signal,
+        span,
+        journal,
+        onDraft: progress.onDraft,
+      });
+    } catch (error) {
+      return signal.aborted ? undefined : this.told('failed', 'failed.internal', describeError(error));
+    } finally {
+      await progress.close();
+    }
+  }
+
+  private cancellation(): Ending {
+    const { stopped, epoch } = this.claim.turn;
+    // One that was stopped before it ever ran has been counted in the reply to /stop.
+    return stopped && epoch === 1 ? { state: 'cancelled' } : this.told('cancelled', 'stop.stopped');
+  }
+
+  private told(state: Ending['state'], key: MessageKey, error?: string): Ending {
+    return { state, error, reply: this.setting && { text: this.setting.say(key) } };
+  }
+
+  /** Gives the ending if it was recorded. */
+  private async finish<E extends Ending>(ending: E): Promise<(E & { answer?: Answer }) | undefined> {
+    return (await this.claim.finish(this.withWritesNoted(ending))) ? ending : undefined;
+  }
+
+  /** A turn that did not answer may still have changed something, and the person and later prompts must know. */
+  private withWritesNoted(ending: Ending): Ending {
+    const { journal, setting, claim } = this;
+    if (ending.state === 'answered' || journal.writes.length === 0 || !ending.reply || !setting) return ending;
+    const text = `${ending.reply.text} ${setting.say('note.writes', { skills: journal.writes.map(codeSpan).join(', ') })}`;
+    const asked = this.context.redact(claim.turn.mergedText ?? claim.turn.text);
+    const messages = [{ role: 'user', text: asked } as const, { role: 'assistant', text } as const];
+    return {
+      ...ending,
+      reply: { text },
+      exchange: ending.exchange ?? { sender: setting.caller.id, agent: setting.host, messages },
+    };
+  }
+}

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { type ConfigCheck, checkReference } from '../config/check.js';
+import { duration, entryName, nameList, platformId } from '../config/fields.js';
+import { parameterName } from '../skills/parameters.js';
+import { localeSchema } from '../text/messages.js';
+
+const respond = z.enum(['mention', 'always', 'never']);
+
+/** The keys that every type of channel has. */
+export const channelPolicySchema = z.strictObject({
+  agent: entryName.optional().describe("Default: the first agent that is nobody's sub-agent."),
+  allow: z.enum(['people', 'everyone']).default('people').describe('people: only the accounts listed under `people`.'),
+  burst: z.enum(['merge', 'queue']).default('merge').describe('merge: one answer to messages that piled up.'),
+  streaming: z.boolean().default(true).describe('Show a slow answer while it is being written.'),
+  pacing: z.boolean().default(true).describe("Keep under the platform's send rate."),
+  locale: localeSchema.optional().describe('Default: server.locale.'),
+  groups: z
+    .strictObject({
+      respond: respond.default('mention').describe('A reply to the bot, or one of its commands, counts as a mention.'),
+      only: z.enum(['listed']).optional().describe('Stay silent in groups that are not under `chats`.'),
+    })
+    .prefault({}),
+});
+
+export const chatSchema = z.strictObject({
+  channel: entryName,
+  id: platformId,
+  thread: platformId.optional().describe('One topic or thread of the chat.'),
+  agent: entryName.optional().describe("Replaces the channel's agent."),
+  respond: respond.optional().describe("Replaces the channel's groups.respond."),
+});
+
+export const personSchema = z.strictObject({
+  roles: nameList.default([]),
+  accounts: z.record(entryName, platformId).default({}).describe('Their id on each channel. /whoami shows it.'),
+  attrs: z
+    .record(parameterName, z.string().max(2000))
+    .default({})
+    .describe('Values for templates, as caller.attrs.NAME.'),
+});
+
+export const limitsSchema = z.strictObject({
+  messagesPerMinute: z.int().min(1).default(30).describe('Per person.'),
+  concurrentTurns: z.int().min(1).default(256).describe('Per process.'),
+  loopExchanges: z.int().min(2).default(20).describe('Quick exchanges in a row before a sender is taken for a bot.'),
+  expireAfter: duration('1h', '1s', '7d').describe('A message not started, or a reply not sent, by then is given up.'),
+});
+
+export const privacySchema = z.strictObject({
+  retain: z
+    .strictObject({
+      turns: duration('90d', '7d', '3650d').describe('History and de-duplication last this long.'),
+      traces: duration('14d', '1m', '3650d'),
+    })
+    .prefault({}),
+});
+
+export type ChannelPolicy = z.infer<typeof channelPolicySchema>;
+
+export interface SessionConfig {
+  server: { locale: z.infer<typeof localeSchema> };
+  channels: Record<string, ChannelPolicy>;
+  chats: Record<string, z.infer<typeof chatSchema>>;
+  people: Record<string, z.infer<typeof personSchema>>;
+  limits: z.infer<typeof limitsSchema>;
+  privacy: z.infer<typeof privacySchema>;
+}
+
+interface Sections {
+  agents: Record<string, object>;
+  channels: Record<string, z.input<typeof channelPolicySchema>>;
+  chats: Record<string, z.input<typeof chatSchema>>;
+  people: Record<string, z.input<typeof personSchema>>;
+}
+
+export const checkSessions: ConfigCheck<Sections> = (config, report) => {
+  const owners = new Map<string, string>();
+  const claim = (path: [string, string, ...string[]], ...identity: (string | undefined)[]): void => {
+    const key = JSON.stringify([path[0], ...identity]);
+    if (owners.has(key)) report(path, `is also the id of ${path[0]}.${owners.get(key)}. Keep one of them`);
+    else owners.set(key, path[1]);
+  };
+  for (const [name, channel] of Object.entries(config.channels ?? {})) {
+    checkReference(report, ['channels', name, 'agent'], channel.agent, 'agents', config.agents);
+  }
+  for (const [name, chat] of Object.entries(config.chats ?? {})) {
+    checkReference(report, ['chats', name, 'agent'], chat.agent, 'agents', config.agents);
+    checkReference(report, ['chats', name, 'channel'], chat.channel, 'channels', config.channels);
+    if (chat.id !== undefined) claim(['chats', name, 'id'], chat.channel, chat.id, chat.thread);
+  }
+  for (const [name, person] of Object.entries(config.people ?? {})) {
+    for (const [channel, id] of Object.entries(person.accounts ?? {})) {
+      checkReference(report, ['people', name, 'accounts', channel], channel, 'channels', config.channels);
+      claim(['people', name, 'accounts', channel], channel, id);
+    }
+  }
+};

@@ -1,0 +1,71 @@
+import { type InboundMessage, MAX_MESSAGE_CHARS } from '../core/message.js';
+import { MINUTE } from '../core/time.js';
+import { codeSpan, joinKey } from '../core/values.js';
+import { parseCommand, whoami } from './commands.js';
+import type { SessionContext } from './context.js';
+import type { Setting } from './directory.js';
+import type { Ending } from './reply.js';
+import { stopTurns } from './stop.js';
+import type { Turn } from './turn.js';
+
+/** An ending that is decided on arrival. With a `notice`, its reply is sent only the first time. */
+export type Verdict = Ending & { notice?: string };
+
+/** Whether the message is meant for the bot. What is not is never stored. */
+export async function isAddressed(
+  context: SessionContext,
+  message: InboundMessage,
+  setting: Setting,
+): Promise<boolean> {
+  if (message.sender.bot) return false;
+  if (!message.address.group) return true;
+  if (setting.respond === 'never') return false;
+  if (message.mentioned || message.button !== undefined) return true;
+  if (parseCommand(message.text.trim())) return true;
+  // A picture shared among people is no question to the bot.
+  if (setting.respond === 'always' && message.text.trim() !== '') return true;
+  if (message.parentId === undefined) return false;
+  return (await context.sentMessages.get(joinKey(setting.caller.channel, message.parentId))) !== undefined;
+}
+
+export function strangerVerdict({ caller, say }: Setting): Verdict {
+  return {
+    state: 'ignored',
+    reply: { text: say('refused.stranger', { id: codeSpan(caller.id), channel: codeSpan(caller.channel) }) },
+  };
+}
+
+/** Undefined if the turn should join its conversation's queue. */
+export async function screen(
+  context: SessionContext,
+  turn: Turn,
+  message: InboundMessage,
+  setting: Setting,
+): Promise<Verdict | undefined> {
+  const { caller, say } = setting;
+  const refuse = (text: string): Verdict => ({ state: 'ignored', reply: { text } });
+  const command = parseCommand(turn.text)?.name;
+  if (!setting.allowed && command !== 'whoami') {
+    return { ...strangerVerdict(setting), notice: joinKey('stranger', caller.channel, caller.id) };
+  }
+
+  const { coordinator } = context;
+  const limit = context.setup.config.limits.messagesPerMinute;
+  const who =
+    caller.person === undefined ? joinKey('account', caller.channel, caller.id) : joinKey('person', caller.person);
+  // By the platform's clock, so that a backlog which arrives all at once after an outage is not a flood.
+  const event = { id: turn.id, at: message.sentAt ?? turn.receivedAt };
+  const within = async (counter: string, max: number): Promise<boolean> =>
+    (await coordinator.take([{ key: `${counter}:${who}`, max, windowMs: MINUTE }], event)) === 0;
+  // Someone who has hit the limit must still be able to stop what they started.
+  if (!(await within(command === 'stop' ? 'stops' : 'messages', limit))) {
+    return (await within('warnings', 1)) ? refuse(say('refused.rate', { limit })) : { state: 'ignored' };
+  }
+
+  if (!setting.allowed) return { state: 'answered', reply: whoami(setting) };
+  if (message.text.length > MAX_MESSAGE_CHARS) return refuse(say('refused.tooLong', { limit: MAX_MESSAGE_CHARS }));
+  if (turn.text === '') return refuse(say(message.button === undefined ? 'refused.attachment' : 'refused.button'));
+  if (command !== 'stop') return undefined;
+  // A second delivery of an old /stop must not stop newer work.
+  return (await context.turns.get(turn.id)) ? { state: 'ignored' } : stopTurns(context, turn, say);
+}

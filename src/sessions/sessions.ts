@@ -1,0 +1,160 @@
+import { setMaxListeners } from 'node:events';
+import type { Adapter, AdapterContext, TextFormat } from '../core/adapter.js';
+import { describeError } from '../core/errors.js';
+import type { RenderedPart } from '../core/message.js';
+import { SECOND, sleep } from '../core/time.js';
+import { joinKey } from '../core/values.js';
+import type { Service } from '../store/coordinator.js';
+import type { Store } from '../store/store.js';
+import { Channel } from './channel.js';
+import type { SessionContext, Setup } from './context.js';
+import { deliver, resend } from './delivery.js';
+import { Intake } from './intake.js';
+import { Records } from './records.js';
+import { STOP_TOPIC } from './stop.js';
+import { sweep } from './sweeper.js';
+import { DELIVERY_QUEUE, sentMessageSpec, TURN_QUEUE, turnSpec } from './turn.js';
+import { Worker } from './worker.js';
+
+const SWEEP_EVERY_MS = 30 * SECOND;
+/** After the drain's time is up, for turns to be given back. */
+const HALT_GRACE_MS = 2 * SECOND;
+
+export interface ChannelPlan {
+  name: string;
+  /** Differs when the adapter has to be made anew. A change of policy alone keeps the connection. */
+  signature: string;
+  create(context: AdapterContext): Promise<Adapter>;
+}
+
+export interface SessionParts extends Pick<SessionContext, 'tracer' | 'log' | 'redact' | 'setup'> {
+  store: Store;
+  render(markdown: string, format: TextFormat): RenderedPart[];
+}
+
+/** The session layer: everything between a channel's adapter and the agents. */
+export class Sessions {
+  readonly records: Records;
+  private readonly intake: Intake;
+  private readonly worker: Worker;
+  private readonly context: SessionContext;
+  private readonly signatures = new WeakMap<Channel, string>();
+  private readonly drain = new AbortController();
+  private readonly halt = new AbortController();
+  private running: { turns: Service; deliveries: Service; end(): void } | undefined;
+
+  static async open(parts: SessionParts): Promise<Sessions> {
+    const { store } = parts;
+    return new Sessions(parts, {
+      turns: await store.collection(turnSpec),
+      sentMessages: await store.collection(sentMessageSpec),
+    });
+  }
+
+  private constructor(
+    private readonly parts: SessionParts,
+    collections: Pick<SessionContext, 'turns' | 'sentMessages'>,
+  ) {
+    const { store, tracer, log, redact, setup } = parts;
+    const { blobs, coordinator } = store;
+    const signals = { draining: this.drain.signal, halted: this.halt.signal };
+    setMaxListeners(0, signals.draining, signals.halted);
+    this.context = { ...collections, ...signals, blobs, coordinator, tracer, log, redact, setup, channels: new Map() };
+    this.intake = new Intake(this.context);
+    this.worker = new Worker(this.context);
+    this.records = new Records(this.context);
+  }
+
+  get channels(): ReadonlyMap<string, Channel> {
+    return this.context.channels;
+  }
+
+  get draining(): boolean {
+    return this.drain.signal.aborted;
+  }
+
+  /** Switches to a config all at once. If an adapter cannot be made, nothing changes. */
+  async configure(setup: Setup, plans: ChannelPlan[]): Promise<void> {
+    const { context } = this;
+    const channels = await Promise.all(plans.map((plan) => this.channelFor(plan)));
+    if (this.draining) return;
+    const replaced = [...context.channels.values()].filter((channel) => !channels.includes(channel));
+    context.setup = setup;
+    context.channels = new Map(channels.map((channel) => [channel.name, channel]));
+    this.worker.setConcurrency(setup.config.limits.concurrentTurns);
+    await Promise.all(replaced.map((channel) => channel.stop()));
+    if (this.running) await this.resume();
+  }
+
+  async start(): Promise<void> {
+    const { context } = this;
+    const { coordinator } = context;
+    for (const { receivedAt } of await context.turns.find({ queue: { gt: '' } }, { project: ['receivedAt'] })) {
+      this.intake.follow(receivedAt);
+    }
+    const unsubscribe = await coordinator.subscribe(STOP_TOPIC, (id) => this.worker.abort(id));
+    const sweeps = setInterval(() => this.logged('sweeping', sweep(context)).catch(() => undefined), SWEEP_EVERY_MS);
+    this.running = {
+      turns: coordinator.serve(TURN_QUEUE, (key) => this.logged('running turns', this.worker.work(key))),
+      deliveries: coordinator.serve(DELIVERY_QUEUE, (key) => this.logged('delivering', deliver(context, key))),
+      end: () => {
+        clearInterval(sweeps);
+        unsubscribe();
+      },
+    };
+    await this.resume();
+  }
+
+  resend(turnId: string): Promise<number | undefined> {
+    return resend(this.context, turnId);
+  }
+
+  /** Stops receiving, lets running turns finish and send, and gives back whatever is left when time is up. */
+  async stop(timeoutMs: number): Promise<void> {
+    this.drain.abort();
+    const drained = new AbortController();
+    const draining = async (): Promise<void> => {
+      const stopping = [...this.channels.values()].map((channel) => channel.stop());
+      await this.running?.turns.stop();
+      await this.running?.deliveries.stop();
+      await Promise.all(stopping);
+    };
+    void draining().finally(() => drained.abort());
+    await sleep(timeoutMs, drained.signal);
+    this.halt.abort();
+    await sleep(HALT_GRACE_MS, drained.signal);
+    this.running?.end();
+  }
+
+  private async resume(): Promise<void> {
+    for (const channel of this.channels.values()) channel.start();
+    await sweep(this.context);
+  }
+
+  private async channelFor({ name, signature, create }: ChannelPlan): Promise<Channel> {
+    const current = this.channels.get(name);
+    if (current && this.signatures.get(current) === signature) return current;
+    const { coordinator } = this.context;
+    const log = this.context.log.child({ channel: name });
+    const adapter = await create({
+      name,
+      log,
+      accept: (messages) => this.intake.accept(name, messages),
+      recent: (chat) => this.records.recentMessages(name, chat),
+      publish: (topic, payload) => coordinator.publish(joinKey('channel', name, topic), payload),
+      subscribe: (topic, listener) => coordinator.subscribe(joinKey('channel', name, topic), listener),
+    });
+    const render = (markdown: string): RenderedPart[] => this.parts.render(markdown, adapter.capabilities.text);
+    const channel = new Channel(name, adapter, render, coordinator, log);
+    this.signatures.set(channel, signature);
+    return channel;
+  }
+
+  private logged(activity: string, work: Promise<void>): Promise<void> {
+    return work.catch((error) => {
+      if (!this.halt.signal.aborted)
+        this.context.log.error({ error: describeError(error) }, `${activity} failed; trying again`);
+      throw error;
+    });
+  }
+}

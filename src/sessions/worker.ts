@@ -1,0 +1,61 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import { type Claim, claimNext, hasExpired } from './claim.js';
+import type { SessionContext } from './context.js';
+import { TurnRun } from './run-turn.js';
+import { OLDEST_FIRST } from './turn.js';
+
+/** Also the most messages that one answer can merge. */
+const LOOK_AHEAD = 50;
+
+/** Runs each conversation's turns, oldest first, within the process's limit on turns at once. */
+export class Worker {
+  private readonly slots: LimitFunction = pLimit(1);
+  private readonly claims = new Map<string, Claim>();
+
+  constructor(private readonly context: SessionContext) {
+    context.halted.addEventListener('abort', () => {
+      for (const claim of this.claims.values()) claim.abort();
+    });
+  }
+
+  setConcurrency(turns: number): void {
+    this.slots.concurrency = turns;
+  }
+
+  abort(turnId: string): void {
+    this.claims.get(turnId)?.abort();
+  }
+
+  /** A slot is taken per turn, so a busy conversation cannot keep one. */
+  async work(conversation: string): Promise<void> {
+    while (await this.slots(() => this.runNext(conversation)));
+  }
+
+  /** Whether more turns were waiting. One that arrives later wakes the conversation again. */
+  private async runNext(conversation: string): Promise<boolean> {
+    const { context } = this;
+    if (context.draining.aborted) return false;
+    const [head, ...rest] = await context.turns.find(
+      { queue: conversation },
+      { sort: OLDEST_FIRST, limit: LOOK_AHEAD },
+    );
+    if (!head) return false;
+    // A channel that left the config may come back with the next edit.
+    if (!context.channels.has(head.channel) && !hasExpired(context, head)) return false;
+
+    const claim = await claimNext(
+      context,
+      [head, ...rest],
+      context.setup.config.channels[head.channel]?.burst === 'merge',
+    );
+    if (!claim) return true;
+    this.claims.set(claim.turn.id, claim);
+    try {
+      await claim.markAbsorbed();
+      await new TurnRun(context, claim).run();
+    } finally {
+      this.claims.delete(claim.turn.id);
+    }
+    return rest.length > 0 || claim.turn.id !== head.id;
+  }
+}
