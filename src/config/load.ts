@@ -6,10 +6,10 @@ import { ConfigError, type ConfigProblem, formatKey, type KeyPath } from './prob
 import { findSecrets } from './secrets.js';
 import { type ConfigNode, nearestNode, nodeAt, toPlain } from './tree.js';
 import { type Mistake, validate } from './validate.js';
-import { type Environment, fillVariables, readEnvironment } from './variables.js';
+import { fillVariables, readEnvironment } from './variables.js';
 
 export interface ConfigFormat<Output, Input> {
-  schema: z.ZodType<Output, Input>;
+  schema: z.ZodType<Output>;
   /** The sections whose entries may be files of their own. */
   sections: string[];
   checks: ConfigCheck<Input>[];
@@ -22,41 +22,44 @@ export interface LoadedConfig<T> {
   secrets: string[];
 }
 
-interface Inspection<T> {
+interface Inspection<Output, Input> {
   root: ConfigNode;
-  value: T | undefined;
+  value: Output | undefined;
+  written: Draft<Input>;
   secrets: string[];
   unset: string[];
 }
 
-/** Throws a `ConfigError` with every mistake. `without` names keys to leave out, so that they need no secrets. */
+/**
+ * Throws a `ConfigError` with every mistake. `without` names keys to leave out of `config`, so that they need no
+ * secrets; `written` still has them.
+ */
 export function loadConfig<Output, Input>(
   format: ConfigFormat<Output, Input>,
   source: ConfigSource,
-  { env = process.env, without = [] }: { env?: Environment; without?: KeyPath[] } = {},
-): LoadedConfig<Output> {
-  const { root, value, secrets } = inspect(format, source, env, (path) => without.some((key) => within(path, key)));
-  if (value !== undefined && without.length === 0) return { config: value, secrets };
+  { without = [] }: { without?: KeyPath[] } = {},
+): LoadedConfig<Output> & { written: Draft<Input> } {
+  const { root, value, written, secrets } = inspect(format, source, (path) => without.some((key) => within(path, key)));
+  if (value !== undefined && without.length === 0) return { config: value, written, secrets };
   for (const path of without) {
     const parent = nodeAt(root, path.slice(0, -1))?.value;
     if (parent instanceof Map) parent.delete(String(path.at(-1)));
   }
-  return { config: format.schema.parse(toPlain(root)), secrets };
+  return { config: format.schema.parse(toPlain(root)), written, secrets };
 }
 
 /** Like `loadConfig`, but variables need not be set. Gives those that were not, whose values went unchecked. */
 export function checkConfig<Output, Input>(format: ConfigFormat<Output, Input>, source: ConfigSource): string[] {
-  return inspect(format, source, process.env, () => true).unset;
+  return inspect(format, source, () => true).unset;
 }
 
 function inspect<Output, Input>(
   format: ConfigFormat<Output, Input>,
   source: ConfigSource,
-  env: Environment,
   mayBeUnset: (path: KeyPath) => boolean,
-): Inspection<Output> {
+): Inspection<Output, Input> {
   const problems: ConfigProblem[] = [];
-  const environment = readEnvironment(envFile(source), env, problems);
+  const environment = readEnvironment(envFile(source), problems);
   const root = readFolder(source, format.sections, problems);
   const { used, unset } = fillVariables(root, environment);
   const { value, mistakes } = validate(root, format.schema);
@@ -87,7 +90,7 @@ function inspect<Output, Input>(
   if (problems.length > 0) {
     throw new ConfigError(problems.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line));
   }
-  return { root, value, secrets, unset: [...new Set(unset.map(({ name }) => name))] };
+  return { root, value, written: plain as Draft<Input>, secrets, unset: [...new Set(unset.map(({ name }) => name))] };
 }
 
 function within(path: KeyPath, outer: KeyPath): boolean {

@@ -4,8 +4,6 @@ import type { ConfigProblem, KeyPath } from './problem.js';
 import { readTextFile } from './text-file.js';
 import type { ConfigNode } from './tree.js';
 
-export type Environment = Record<string, string | undefined>;
-
 export interface FilledVariables {
   /** The variables that were used, with their values. */
   used: Map<string, string>;
@@ -16,9 +14,9 @@ const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 const OPTIONAL_VALUE = /^\$\{([A-Za-z_]\w*):-\}$/;
 
 /** The process's variables win over the file's, unless they are empty. */
-export function readEnvironment(file: string, process: Environment, problems: ConfigProblem[]): Map<string, string> {
+export function readEnvironment(file: string, problems: ConfigProblem[]): Map<string, string> {
   const fromFile = existsSync(file) ? parse(readTextFile(file, problems) ?? '') : {};
-  const all = [...Object.entries(fromFile), ...Object.entries(process)];
+  const all = [...Object.entries(fromFile), ...Object.entries(process.env)];
   return new Map(all.filter((entry): entry is [string, string] => Boolean(entry[1])));
 }
 

@@ -7,18 +7,32 @@ const POLL_MS = 400;
  * Calls back once the config's files have changed and then stayed still. It polls, because file events miss
  * network mounts, container mounts and the symlink swap of a Kubernetes ConfigMap.
  */
-export function watchConfig(source: ConfigSource, sections: string[], onChange: () => void): () => void {
-  let applied = fingerprint(source, sections);
-  let previous = applied;
-  const timer = setInterval(() => {
-    const current = fingerprint(source, sections);
-    if (current === previous && current !== applied) {
-      applied = current;
-      onChange();
-    }
-    previous = current;
-  }, POLL_MS).unref();
-  return () => clearInterval(timer);
+export class ConfigWatcher {
+  private applied: string;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly source: ConfigSource,
+    private readonly sections: string[],
+  ) {
+    this.applied = fingerprint(source, sections);
+  }
+
+  start(onChange: () => void): void {
+    let previous = this.applied;
+    this.timer = setInterval(() => {
+      const current = fingerprint(this.source, this.sections);
+      if (current === previous && current !== this.applied) {
+        this.applied = current;
+        onChange();
+      }
+      previous = current;
+    }, POLL_MS).unref();
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
 }
 
 function fingerprint(source: ConfigSource, sections: string[]): string {

@@ -1,4 +1,4 @@
-import type { LoggedMessage } from '../core/message.js';
+import type { Address, LoggedMessage } from '../core/message.js';
 import { DAY } from '../core/time.js';
 import type { SessionContext } from './context.js';
 import { toOutbound } from './reply.js';
@@ -43,6 +43,12 @@ export class Records {
       unsentReplies: await turns.count({ outbox: { gt: '' } }),
       failuresInLastDay: await turns.count({ troubleAt: { gt: Date.now() - DAY } }),
     };
+  }
+
+  async latestTurn(channel: string, address: Address): Promise<TurnView | undefined> {
+    const conversation = conversationOf(channel, address);
+    const [turn] = await this.context.turns.find({ conversation }, { sort: { receivedAt: 'desc' }, limit: 1 });
+    return turn && this.view(turn);
   }
 
   async recentMessages(channel: string, chat: string): Promise<LoggedMessage[]> {

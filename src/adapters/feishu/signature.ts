@@ -5,7 +5,7 @@ import type { ChannelRequest } from '../../core/adapter.js';
 import { RequestError } from '../../core/errors.js';
 import { DAY, SECOND } from '../../core/time.js';
 import { parseJson } from '../../core/values.js';
-import { jsonBody, sameSecret } from '../webhook.js';
+import { jsonBody, sameSecret } from '../../text/requests.js';
 import type { FeishuConfig } from './schema.js';
 
 /** Longer than Feishu's last retry, at about 7 hours, and shorter than de-duplication, which stops replays within it. */

@@ -45,8 +45,8 @@ function endOfLast(text: string, pattern: RegExp): number {
 }
 
 function boundary(text: string, at: number, segmenter: Intl.Segmenter): number {
-  // Flags are pairs of code points, so the window must not start inside a run of them.
+  // Flags pair up from the start of their run, so the window must not start among surrogates.
   let start = Math.max(0, at - WINDOW);
-  while (start > 0 && /[\ud83c\udc00-\udfff]/.test(text[start] ?? '')) start--;
+  while (start > 0 && /[\ud800-\udfff]/.test(text[start] ?? '')) start--;
   return start + (segmenter.segment(text.slice(start, at + WINDOW)).containing(at - start)?.index ?? at - start);
 }

@@ -1,8 +1,8 @@
 import type { Adapter, AdapterContext, Capabilities } from '../../core/adapter.js';
 import { RequestError } from '../../core/errors.js';
 import { MINUTE, SECOND } from '../../core/time.js';
+import { jsonBody, requireWebhookPost, sameSecret } from '../../text/requests.js';
 import { onceSuccessful } from '../once.js';
-import { jsonBody, requireWebhookPost, sameSecret } from '../webhook.js';
 import { telegramClient } from './client.js';
 import { poll, registerWebhook, watchWebhook } from './receiving.js';
 import type { TelegramConfig } from './schema.js';

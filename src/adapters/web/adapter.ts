@@ -5,7 +5,7 @@ import { RequestError } from '../../core/errors.js';
 import type { Address, OutboundMessage } from '../../core/message.js';
 import { SECOND } from '../../core/time.js';
 import type { Locale } from '../../text/messages.js';
-import { jsonBody } from '../webhook.js';
+import { jsonBody } from '../../text/requests.js';
 import { pageFiles } from './page.js';
 import type { WebConfig } from './schema.js';
 
@@ -33,7 +33,7 @@ const postSchema = z
 
 /** A chat page. The store is its mailbox: a send reaches the open pages, and a page that connects reads what it missed. */
 export function createWebAdapter({ title }: WebConfig, context: AdapterContext, locale: Locale): Adapter {
-  const files = pageFiles(title, locale);
+  const files = pageFiles(context.name, title, locale);
   let streams = 0;
   const emit = ({ chat }: Address, event: object): Promise<void> => context.publish(chat, JSON.stringify(event));
   const show = (address: Address, message: OutboundMessage, draft = false): Promise<void> =>

@@ -8,7 +8,7 @@ const POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'";
 
 /** The page and its files, by path. */
-export function pageFiles(title: string, locale: Locale): Map<string, ChannelResponse> {
+export function pageFiles(channel: string, title: string, locale: Locale): Map<string, ChannelResponse> {
   const read = (name: string): string => readFileSync(new URL(name, ASSETS), 'utf8');
   const file = (type: string, body: string): ChannelResponse => ({
     status: 200,
@@ -24,7 +24,12 @@ export function pageFiles(title: string, locale: Locale): Map<string, ChannelRes
     key,
     say(`web.${key}`),
   ]);
-  const html = compileTemplate(read('index.html'))({ title, locale, ...Object.fromEntries(words) });
+  const html = compileTemplate(read('page.liquid'))({
+    base: `/channels/${encodeURIComponent(channel)}`,
+    title,
+    locale,
+    ...Object.fromEntries(words),
+  });
   return new Map([
     ['/', file('text/html', html)],
     ['/chat.js', file('text/javascript', read('chat.js'))],

@@ -16,7 +16,7 @@ export function requireWebhookPost({ method, path }: ChannelRequest): void {
 }
 
 /** Decodes the body whole, so that a character split across network chunks survives. */
-export function jsonBody<T>({ body }: ChannelRequest, schema: z.ZodType<T>): T {
+export function jsonBody<T>({ body }: Pick<ChannelRequest, 'body'>, schema: z.ZodType<T>): T {
   const json = parseJson(new TextDecoder().decode(body));
   if (json === undefined) throw new RequestError(400, 'The body is not JSON.');
   const { data, error } = schema.safeParse(json);

@@ -1,0 +1,124 @@
+import { createAdapter } from './adapters/channel-types.js';
+import { renderMarkdown } from './adapters/render/render.js';
+import { Agents } from './agents/agents.js';
+import { defaultAgentName } from './agents/schema.js';
+import type { LoadedConfig } from './config/load.js';
+import { loadModels } from './models/models.js';
+import type { Config } from './schema.js';
+import type { Setup } from './sessions/context.js';
+import { Directory } from './sessions/directory.js';
+import { channelPolicySchema, type SessionConfig } from './sessions/schema.js';
+import { type ChannelPlan, Sessions } from './sessions/sessions.js';
+import { Gate } from './skills/gate.js';
+import { openEmbeddedStore } from './store/embedded/embedded-store.js';
+import { migrate } from './store/format.js';
+import type { Store } from './store/store.js';
+import { createLogger, type LogOutput, type RootLogger } from './text/logger.js';
+import { Redactor } from './text/redactor.js';
+import { spanBatchSpec, Tracer } from './traces/tracer.js';
+
+export interface AppOptions {
+  /** Undefined keeps everything in memory. */
+  dataFolder: string | undefined;
+  logOutput?: LogOutput;
+  /** Runs these channels instead of the config's. */
+  standIn?: { config: SessionConfig; plans: ChannelPlan[] };
+}
+
+/** Hostline without its HTTP server: the one place where the parts are wired together. */
+export interface App {
+  readonly config: Config;
+  readonly agents: Agents;
+  log: RootLogger;
+  store: Store;
+  tracer: Tracer;
+  sessions: Sessions;
+  /** Changes nothing if it rejects. */
+  apply(loaded: LoadedConfig<Config>): Promise<void>;
+  close(): Promise<void>;
+}
+
+export async function openApp(
+  first: LoadedConfig<Config>,
+  { dataFolder, logOutput, standIn }: AppOptions,
+): Promise<App> {
+  const redactor = new Redactor();
+  const { redact } = redactor;
+  const log = createLogger(first.config.server.logLevel, redact, logOutput);
+  let config = first.config;
+  let sessions: Sessions;
+
+  const build = async ({ config, secrets }: LoadedConfig<Config>): Promise<Setup> => {
+    redactor.add(secrets);
+    const gate = new Gate(config.skills, async () => JSON.stringify(await healthReport(sessions, store)), redact);
+    const agents = new Agents(
+      config.agents,
+      await loadModels(config.models, log),
+      config.server.timezone,
+      gate,
+      redact,
+    );
+    const sessionConfig = standIn?.config ?? config;
+    return { config: sessionConfig, agents, directory: new Directory(sessionConfig, defaultAgentName(config.agents)) };
+  };
+
+  let setup = await build(first);
+  const store = openEmbeddedStore(dataFolder, log);
+  let tracer: Tracer;
+  try {
+    await migrate(store);
+    tracer = new Tracer(await store.collection(spanBatchSpec), () => config.privacy.retain.traces, redact, log);
+    sessions = await Sessions.open({ store, tracer, log, redact, setup, render: renderMarkdown });
+    await sessions.configure(setup, standIn?.plans ?? channelPlans(config));
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+
+  return {
+    get config() {
+      return config;
+    },
+    get agents() {
+      return setup.agents;
+    },
+    log,
+    store,
+    tracer,
+    sessions,
+    async apply(loaded) {
+      const next = await build(loaded);
+      await sessions.configure(next, channelPlans(loaded.config));
+      [config, setup] = [loaded.config, next];
+      log.level = config.server.logLevel;
+    },
+    async close() {
+      await sessions.stop(config.server.drainTimeout);
+      await tracer.flush();
+      await store.close();
+    },
+  };
+}
+
+function channelPlans({ channels, server }: Config): ChannelPlan[] {
+  return Object.entries(channels).map(([name, channel]) => {
+    const locale = channel.locale ?? server.locale;
+    const connection = Object.entries(channel).filter(([key]) => !Object.hasOwn(channelPolicySchema.shape, key));
+    return {
+      name,
+      signature: JSON.stringify([connection, locale]),
+      create: (context) => createAdapter(channel, context, locale),
+    };
+  });
+}
+
+/** What the `health` skill answers. */
+async function healthReport(sessions: Sessions, store: Store): Promise<object> {
+  return {
+    uptimeMinutes: Math.floor(process.uptime() / 60),
+    memoryMb: Math.round(process.memoryUsage.rss() / 1e6),
+    store: (await store.writable()) ? 'ok' : 'cannot write',
+    channels: [...sessions.channels.values()].map(({ name, state }) => ({ name, state })),
+    ...(await sessions.records.totals()),
+  };
+}

@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { describeError } from '../core/errors.js';
+import { type Server, startServer } from '../server.js';
+import { type CommonOptions, print, sourceOf } from './options.js';
+
+/** A terminal and a process manager may both pass on the same Ctrl-C. */
+const REPEAT_SIGNAL_MS = 1000;
+
+export async function start(options: CommonOptions): Promise<number> {
+  const signalled = firstStopSignal();
+  const server = await startServer(sourceOf(options));
+  const { log } = server.app;
+  process.on('SIGHUP', () => server.reload());
+  // Node would print the whole error, and an SDK's error can hold a token.
+  process.on('unhandledRejection', (error) => log.error({ error: describeError(error) }, 'unhandled rejection'));
+  process.on('uncaughtException', (error) => {
+    log.error({ error: error.stack }, 'crashed; unfinished turns resume on the next start');
+    process.exit(1);
+  });
+  print(banner(server, options.config));
+
+  log.info({ signal: await signalled }, 'draining');
+  await server.stop();
+  return 0;
+}
+
+/** A second signal ends the process at once. */
+function firstStopSignal(): Promise<string> {
+  return new Promise((resolve) => {
+    let firstAt: number | undefined;
+    for (const signal of ['SIGTERM', 'SIGINT']) {
+      process.on(signal, () => {
+        firstAt ??= Date.now();
+        if (Date.now() - firstAt > REPEAT_SIGNAL_MS) process.exit(1);
+        resolve(signal);
+      });
+    }
+  });
+}
+
+function banner({ app, url, webChats, newAdminToken }: Server, folder: string): string {
+  const models = Object.values(app.config.models).map(({ model }) => model);
+  return [
+    `Hostline is running at ${url}`,
+    ...webChats.map((address) => `  Web chat:    ${address}`),
+    models.length > 0
+      ? `  Model:       ${models.join(', ')}`
+      : '  Model:       none, so messages are routed by examples and get fixed replies.\n' +
+        '               To add one, set models.default. With the example config, set MODEL_BASE_URL,\n' +
+        `               MODEL_API_KEY and MODEL_NAME in the environment or in ${join(folder, '.env')}.`,
+    newAdminToken && `  Admin token: ${newAdminToken} (shown only this once; server.adminToken replaces it)`,
+    app.sessions.channels.size === 0 && '  No channels are configured. Add one, or try `hostline chat`.',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

@@ -1,0 +1,47 @@
+import { suggest } from '../config/problem.js';
+import { OperatorError } from '../core/errors.js';
+import type { Address, Sender } from '../core/message.js';
+import type { Config } from '../schema.js';
+import { channelPolicySchema, type SessionConfig } from '../sessions/schema.js';
+
+export const TERMINAL = 'terminal';
+
+/** Who the terminal speaks as, and where, with the session config that makes it so. */
+export interface Seat {
+  sender: Sender;
+  address: Address;
+  config: SessionConfig;
+}
+
+export function takeSeat(
+  config: Config,
+  channelAgents: Map<string, string | undefined>,
+  as?: string,
+  inChat?: string,
+): Seat {
+  const person = as === undefined ? undefined : entry(config.people, as, '--as', 'people');
+  const chat = inChat === undefined ? undefined : entry(config.chats, inChat, '--in', 'chats');
+  const sender = { id: as ?? 'you' };
+  const agent = chat ? channelAgents.get(chat.channel) : channelAgents.values().next().value;
+  return {
+    sender,
+    address: { chat: chat?.id ?? sender.id, thread: chat?.thread, group: chat !== undefined },
+    config: {
+      ...config,
+      channels: { [TERMINAL]: channelPolicySchema.parse({ agent, allow: 'everyone', burst: 'queue' }) },
+      people: person ? { [sender.id]: { ...person, accounts: { [TERMINAL]: sender.id } } } : {},
+      chats: chat ? { [`${inChat}`]: { ...chat, channel: TERMINAL, respond: 'always' } } : {},
+      // A piped file is neither a flood nor a bot.
+      limits: { ...config.limits, messagesPerMinute: Number.MAX_SAFE_INTEGER, loopExchanges: Number.MAX_SAFE_INTEGER },
+    },
+  };
+}
+
+function entry<T>(section: Record<string, T>, name: string, flag: string, sectionName: string): T {
+  const names = Object.keys(section);
+  if (names.includes(name)) return section[name] as T;
+  throw new OperatorError(
+    `${flag}: "${name}" is not in \`${sectionName}\`. ${names.length > 0 ? suggest(name, names) : 'Add it there first.'}`,
+    2,
+  );
+}

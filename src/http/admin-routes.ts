@@ -1,0 +1,63 @@
+import { Router } from 'express';
+import { z } from 'zod';
+import type { Agents } from '../agents/agents.js';
+import { RequestError } from '../core/errors.js';
+import { MAX_MESSAGE_CHARS } from '../core/message.js';
+import type { Sessions } from '../sessions/sessions.js';
+import { jsonBody } from '../text/requests.js';
+import type { Tracer } from '../traces/tracer.js';
+import type { AdminToken } from './admin-token.js';
+import { readBody } from './body.js';
+
+export interface AdminParts {
+  token: AdminToken;
+  sessions: Sessions;
+  tracer: Tracer;
+  agents(): Agents;
+}
+
+const pageSchema = z.object({
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+  offset: z.coerce.number().int().min(0).max(1_000_000).default(0),
+});
+const routeSchema = z.object({ text: z.string().max(MAX_MESSAGE_CHARS) });
+
+export function adminRoutes({ token, sessions, tracer, agents }: AdminParts): Router {
+  const routes = Router();
+  const noSuchTurn = (): RequestError => new RequestError(404, 'There is no such turn. Its id must be URL-encoded.');
+
+  routes.use(async (request, _response, next) => {
+    const given = /^Bearer (.+)$/i.exec(request.get('authorization') ?? '')?.[1];
+    if (!(await token.accepts(given))) throw new RequestError(401, 'Send "Authorization: Bearer" and the admin token.');
+    next();
+  });
+
+  routes.get('/failures', async (request, response) => {
+    const page = pageSchema.safeParse(request.query).data;
+    if (!page)
+      throw new RequestError(400, '`limit` is a whole number from 1 to 200, and `offset` one from 0 to 1000000.');
+    response.json({ turns: await sessions.records.failures(page.limit, page.offset) });
+  });
+
+  routes.get('/turns/:id', async ({ params: { id } }, response) => {
+    const turn = await sessions.records.turn(id);
+    if (!turn) throw noSuchTurn();
+    response.json({ ...turn, spans: await tracer.spansOf(id) });
+  });
+
+  routes.post('/turns/:id/resend', async ({ params: { id } }, response) => {
+    const queued = await sessions.resend(id);
+    if (queued === undefined) throw noSuchTurn();
+    response.json({ queued });
+  });
+
+  routes.post('/agents/:name/route', async (request, response) => {
+    const { text } = jsonBody({ body: await readBody(request) }, routeSchema);
+    const current = agents();
+    if (!current.has(request.params.name)) throw new RequestError(404, 'There is no such agent.');
+    const { agent, by } = current.under(request.params.name).router.route(text);
+    response.json(by === 'host' ? { agent: null, by: null } : { agent: agent.name, by });
+  });
+
+  return routes;
+}

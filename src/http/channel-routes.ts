@@ -1,0 +1,34 @@
+import type { RequestHandler, Response } from 'express';
+import type { ChannelResponse } from '../core/adapter.js';
+import { RequestError } from '../core/errors.js';
+import type { Sessions } from '../sessions/sessions.js';
+import { readBody } from './body.js';
+
+/** A reader that has fallen this far behind is dropped, and catches up when it reconnects. */
+const MAX_UNSENT_BYTES = 16 * 1024 * 1024;
+
+/** Hands everything under `/channels/:name` to that channel's adapter. */
+export function channelRoutes(sessions: Sessions): RequestHandler<{ name: string }> {
+  return async (request, response) => {
+    const adapter = sessions.channels.get(request.params.name)?.adapter;
+    if (!adapter?.handle) throw new RequestError(404, 'No channel of that name receives here.');
+    const { method, path } = request;
+    send(
+      response,
+      await adapter.handle({ method, path, header: (name) => request.get(name), body: await readBody(request) }),
+    );
+  };
+}
+
+function send(response: Response, { status, headers = {}, body, stream }: ChannelResponse): void {
+  response.status(status).set(headers);
+  if (!stream) {
+    response.send(body);
+    return;
+  }
+  const closed = stream((text) =>
+    response.writableLength > MAX_UNSENT_BYTES ? response.destroy() : response.write(text),
+  );
+  if (response.destroyed) closed();
+  else response.on('close', closed);
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { adapterSchemas, checkAdapters } from './adapters/channel-types.js';
+import { checkAgents } from './agents/checks.js';
+import { agentSchema } from './agents/schema.js';
+import { entries } from './config/fields.js';
+import type { ConfigFormat } from './config/load.js';
+import { serverSchema } from './http/schema.js';
+import { checkModels, modelSchema } from './models/schema.js';
+import {
+  channelPolicySchema,
+  chatSchema,
+  checkSessions,
+  limitsSchema,
+  personSchema,
+  privacySchema,
+} from './sessions/schema.js';
+import { checkSkills, skillSchema } from './skills/schema.js';
+import { storeSchema } from './store/schema.js';
+
+const [telegram, feishu, web] = adapterSchemas;
+const policy = channelPolicySchema.shape;
+
+const configSchema = z.strictObject({
+  server: serverSchema.prefault({}),
+  store: storeSchema.prefault({}),
+  limits: limitsSchema.prefault({}),
+  privacy: privacySchema.prefault({}),
+  models: entries(modelSchema),
+  channels: entries(z.discriminatedUnion('type', [telegram.extend(policy), feishu.extend(policy), web.extend(policy)])),
+  chats: entries(chatSchema),
+  people: entries(personSchema),
+  agents: entries(agentSchema),
+  skills: entries(skillSchema),
+});
+
+export type Config = z.infer<typeof configSchema>;
+
+/** Names that are reserved for features that this version lacks, so that the error can say so. */
+const MISSING_FEATURES: [key: RegExp, feature: string, values?: string[]][] = [
+  [/^skills\..+\.approval$/, 'approvals'],
+  [/^(agents\..+\.)?knowledge$/, 'knowledge bases'],
+  [/^workflows$|^agents\..+\.workflow$/, 'workflows'],
+  [/^agents\..+\.mode$/, 'workflows', ['workflow']],
+  [/^triggers$/, 'triggers'],
+  [/^evals$/, 'evaluations'],
+  [/^server\.apiKeys$/, 'public APIs'],
+  [/^store\.(mongo|redis)$/, 'cluster store'],
+  [/^channels\..+\.type$/, 'channel of this type', ['discord', 'slack', 'wechat-official']],
+  [/^skills\..+\.type$/, 'skill of this type', ['openapi', 'mcp', 'code']],
+];
+
+/** Every feature's schema and checks, composed. It is apart from `app.ts` so that `check` loads no server. */
+export const configFormat: ConfigFormat<Config, Required<z.input<typeof configSchema>>> = {
+  schema: configSchema,
+  // The last four are read only to be refused: ignoring their files would hide that they do nothing.
+  sections: [
+    'models',
+    'channels',
+    'chats',
+    'people',
+    'agents',
+    'skills',
+    'workflows',
+    'triggers',
+    'evals',
+    'knowledge',
+  ],
+  checks: [checkModels, checkAdapters, checkSessions, checkAgents, checkSkills],
+  missingFeature: (key, value) =>
+    MISSING_FEATURES.find(
+      ([pattern, , values]) => pattern.test(key) && (!values || values.includes(String(value))),
+    )?.[1],
+};

@@ -1,0 +1,105 @@
+import { resolve } from 'node:path';
+import { type App, openApp } from './app.js';
+import type { ConfigSource } from './config/folder.js';
+import { loadConfig } from './config/load.js';
+import { ConfigError } from './config/problem.js';
+import { ConfigWatcher } from './config/watch.js';
+import { describeError } from './core/errors.js';
+import { SECOND } from './core/time.js';
+import { AdminToken, credentialSpec } from './http/admin-token.js';
+import { type HttpServer, listen } from './http/http-server.js';
+import { type Config, configFormat } from './schema.js';
+import type { LogOutput } from './text/logger.js';
+
+/** One channel that cannot connect must not keep the others out of service. */
+const CONNECT_WAIT_MS = 10 * SECOND;
+
+export interface Server {
+  app: App;
+  url: string;
+  /** The addresses of its chat pages. */
+  webChats: string[];
+  /** Set on the start that made it. */
+  newAdminToken: string | undefined;
+  reload(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** The app with its HTTP routes, following its config folder. */
+export async function startServer(source: ConfigSource, logOutput?: LogOutput): Promise<Server> {
+  // Made before the first read, so that an edit during start-up is not missed.
+  const watcher = new ConfigWatcher(source, configFormat.sections);
+  const loaded = loadConfig(configFormat, source);
+  const { server, store } = loaded.config;
+  const app = await openApp(loaded, { dataFolder: resolve(source.folder, store.path), logOutput });
+
+  let reloads = Promise.resolve();
+  const reload = (): Promise<void> => {
+    reloads = reloads.then(() => reloadConfig(app, source, loaded.config));
+    return reloads;
+  };
+  let http: HttpServer | undefined;
+  const stop = async (): Promise<void> => {
+    watcher.stop();
+    await app.close();
+    await http?.close();
+  };
+  try {
+    const token = new AdminToken(await app.store.collection(credentialSpec), () => app.config.server.adminToken);
+    const { sessions, tracer, log } = app;
+    const home = (): string | undefined => webChatPaths(app.config)[0];
+    http = await listen(server.host, server.port, {
+      token,
+      sessions,
+      tracer,
+      log,
+      home,
+      agents: () => app.agents,
+      whyNotReady: readiness(app),
+    });
+    await sessions.start();
+    watcher.start(reload);
+    const { url } = http;
+    return {
+      app,
+      url,
+      webChats: webChatPaths(app.config).map((path) => url + path),
+      newAdminToken: await token.ensure(),
+      reload,
+      stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function webChatPaths({ channels }: Config): string[] {
+  return Object.entries(channels).flatMap(([name, { type }]) =>
+    type === 'web' ? `/channels/${encodeURIComponent(name)}` : [],
+  );
+}
+
+function readiness({ sessions, store }: App): () => Promise<string | undefined> {
+  const waitUntil = Date.now() + CONNECT_WAIT_MS;
+  let connected = false;
+  return async () => {
+    if (sessions.draining) return 'draining';
+    connected ||= Date.now() > waitUntil || [...sessions.channels.values()].every(({ hasConnected }) => hasConnected);
+    if (!connected) return 'connecting';
+    return (await store.writable()) ? undefined : 'the store cannot write';
+  };
+}
+
+async function reloadConfig(app: App, source: ConfigSource, atStart: Config): Promise<void> {
+  const fixedAtStart = ({ server, store }: Config): string => JSON.stringify([server.host, server.port, store]);
+  try {
+    await app.apply(loadConfig(configFormat, source));
+    app.log.info({}, 'config reloaded');
+    if (fixedAtStart(app.config) !== fixedAtStart(atStart))
+      app.log.warn({}, 'server.host, server.port and store change only on restart');
+  } catch (error) {
+    const cause = error instanceof ConfigError ? { problems: error.problems } : { error: describeError(error) };
+    app.log.error(cause, 'config not reloaded; the last good one stays');
+  }
+}
