@@ -1,0 +1,140 @@
+import { describe, expect, it } from 'vitest';
+import { feishuStandIn } from '../stand-ins/feishu.js';
+import { scene } from '../support/scene.js';
+import { adapterContract } from './contract.js';
+
+const withWebhook = (options = {}) => feishuStandIn({ ...options, transport: 'webhook' });
+
+adapterContract('Feishu, long connection', feishuStandIn, ['store', 'remote', 'groups', 'connection']);
+adapterContract('Feishu, webhook', withWebhook, ['store', 'remote', 'groups', 'webhook']);
+
+describe('Feishu', () => {
+  const open = async (options = {}) => {
+    const world = await scene({ platform: await withWebhook(), ...options });
+    return Object.assign(world, { ana: world.person('ou_ana') });
+  };
+
+  it('answers the URL check, which comes unsigned, only with the right token', async () => {
+    const { platform } = await open();
+    const check = (token) => platform.post(platform.encrypt({ type: 'url_verification', challenge: 'c1', token }), '');
+    expect(await (await check(platform.config.verificationToken)).json()).toEqual({ challenge: 'c1' });
+    expect((await check('wrong')).status).toBe(401);
+  });
+
+  it('refuses events that are unsigned, stale, or carry the wrong token', async () => {
+    const world = await open();
+    const { platform } = world;
+    const event = world.ana.event('hi');
+    const wrongToken = { ...event, header: { ...event.header, token: 'wrong' } };
+    const responses = await Promise.all([
+      platform.post(platform.encrypt(event), ''),
+      platform.post(JSON.stringify(event), ''),
+      platform.post(platform.encrypt(event, 'another key'), ''),
+      platform.post(platform.encrypt(event), undefined, Date.now() - 8 * 86_400_000),
+      platform.post(platform.encrypt(wrongToken)),
+      platform.post(platform.encrypt(event, 'another key')),
+      platform.post(platform.encrypt({ ...event, event: { message: 1 } })),
+    ]);
+    expect(responses.map(({ status }) => status)).toEqual([401, 401, 401, 401, 401, 400, 400]);
+    expect(world.turns()).toEqual([]);
+  });
+
+  it('takes the last retry, six hours late and under a new event id, as the same message', async () => {
+    const world = await open();
+    const event = await world.ana.says('once');
+    await world.settled(1);
+    await world.restart();
+    const retry = world.platform.encrypt({ ...event, header: { ...event.header, event_id: 'later' } });
+    expect((await world.platform.post(retry, undefined, Date.now() - 6 * 3_600_000)).status).toBe(200);
+    expect(world.turns()).toHaveLength(1);
+  });
+
+  it('works with a verification token alone', async () => {
+    const world = await open({ channel: { encryptKey: undefined } });
+    expect((await world.platform.post(JSON.stringify(world.ana.event('hi')), '')).status).toBe(200);
+    await world.ana.seesOnly('echo: hi');
+  });
+
+  it('is not woken by @all or by a mention of someone else', async () => {
+    const world = await open();
+    const group = world.group('oc_1');
+    const mentions = [{ key: '@_user_1', name: 'Bo', id: { open_id: 'ou_bo' } }];
+    await world.ana.says('@_all lunch?', { in: group, mention: false });
+    await world.ana.says('@_user_1 lunch?', { in: group, mention: false, extra: { mentions } });
+    expect(world.turns()).toEqual([]);
+  });
+
+  it('lets two apps in one group each answer the same message', async () => {
+    const second = await feishuStandIn({ botId: 'ou_second', appId: 'cli_00000000000000b2' });
+    const world = await open({ config: { channels: { second: { ...second.config, allow: 'everyone' } } } });
+    const said = {
+      user: 'ou_ana',
+      chat: 'oc_1',
+      group: true,
+      mention: true,
+      text: 'hi',
+      extra: { message_id: 'om_same' },
+    };
+    for (const platform of [world.platform, second]) await platform.deliver(platform.event(said));
+    await world.settled(2);
+    expect([world.platform.sent.length, second.sent.length]).toEqual([1, 1]);
+  });
+
+  it('reads rich text, with names for mentions', async () => {
+    const { ana } = await open();
+    const line = [
+      { tag: 'at', user_id: '@_user_10' },
+      { tag: 'text', text: ' see ' },
+      { tag: 'a', text: 'this', href: 'http://x.test/' },
+    ];
+    const mentions = [
+      { key: '@_user_1', name: 'Wrong' },
+      { key: '@_user_10', name: 'Bo' },
+    ];
+    const extra = { message_type: 'post', content: JSON.stringify({ title: 'Outage', content: [line] }), mentions };
+    expect(await ana.asks('', { extra })).toBe('echo: Outage\n@Bo see this (http://x.test/)');
+  });
+
+  it('spreads six tables over two cards', async () => {
+    const tables = Array.from({ length: 6 }, (_, index) => `| a |\n|---|\n| row${index} |`).join('\n\n');
+    const world = await open({ script: () => tables });
+    await world.ana.says('go');
+    await world.ana.seesOnly(/row0.*row2/s, /row3.*row5/s);
+  });
+
+  it('cannot be made to mention everyone, with markup or without', async () => {
+    const world = await open({ script: () => '<at id=all></at> <at user_id="all">all</at>' });
+    await world.ana.asks('card');
+    world.platform.faults.push('bad-markup');
+    await world.ana.asks('text');
+    expect(world.ana.messages().map(({ raw }) => /<at/.test(raw))).toEqual([false, false]);
+  });
+
+  it('gets a new token when the old one is refused', async () => {
+    const world = await open();
+    await world.ana.asks('one');
+    world.platform.token = 't-rotated';
+    expect(await world.ana.asks('two')).toBe('echo: two');
+  });
+
+  it('answers in the chat when the question was recalled', async () => {
+    const world = await open();
+    world.platform.faults.push([400, { code: 230011, msg: 'The message was withdrawn.' }]);
+    expect(await world.ana.asks('oops', { in: world.group('oc_1') })).toMatch(/oops$/);
+  });
+
+  it('greets someone who opens the chat for the first time, once', async () => {
+    const world = await open({ config: { agents: { host: { opening: 'Welcome' } } } });
+    const entered = { chat_id: 'ou_ana', operator_id: { open_id: 'ou_ana' } };
+    for (const event of [entered, entered, { ...entered, chat_id: 'oc_old', last_message_id: 'om_1' }]) {
+      await world.platform.deliver(world.platform.envelope('im.chat.access_event.bot_p2p_chat_entered_v1', event));
+    }
+    await world.settled(1);
+    expect(world.ana.texts()).toEqual(['Welcome']);
+  });
+
+  it('names the settings when the secret is wrong', async () => {
+    const world = await open({ channel: { appSecret: 'mistyped-secret' } });
+    await world.logs(/check appId, appSecret and apiBase.*10014/);
+  });
+});

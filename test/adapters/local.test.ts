@@ -1,0 +1,6 @@
+import { terminalUser } from '../stand-ins/terminal-user.js';
+import { webVisitors } from '../stand-ins/web-visitors.js';
+import { adapterContract } from './contract.js';
+
+adapterContract('Web', webVisitors, ['store', 'webhook']);
+adapterContract('Terminal', terminalUser, []);

@@ -1,0 +1,49 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { onTestFinished } from 'vitest';
+
+/** A loopback server for one test. The handler may return `[status, body, headers]`, or answer by itself. */
+export async function serve(handler) {
+  const server = createServer(async (request, response) => {
+    const chunks = [];
+    try {
+      for await (const chunk of request) chunks.push(chunk);
+    } catch {
+      return;
+    }
+    const raw = Buffer.concat(chunks).toString();
+    const isJson = request.headers['content-type']?.includes('json') && raw !== '';
+    const { method, url, headers } = request;
+    const answer = await handler({ method, url, headers, raw, body: isJson ? JSON.parse(raw) : undefined }, response);
+    if (!answer) return;
+    const [status, body = '', extra] = answer;
+    response.writeHead(status, { 'content-type': 'application/json', ...extra });
+    response.end(typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body));
+  });
+  server.keepAliveTimeout = 120_000;
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const close = () => {
+    server.close();
+    server.closeAllConnections();
+  };
+  onTestFinished(close);
+  return { url: `http://127.0.0.1:${server.address().port}`, server, close };
+}
+
+/** The address of a server that has just closed. */
+export async function deadUrl() {
+  const { url, close } = await serve(() => [200]);
+  close();
+  return url;
+}
+
+/** A promise that the test resolves when it chooses, in place of waiting a fixed time. */
+export function latch() {
+  let open;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return Object.assign(opened, { open });
+}
+
+export const never = new Promise(() => {});

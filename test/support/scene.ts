@@ -1,0 +1,146 @@
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { expect, onTestFinished } from 'vitest';
+import { startServer } from '../../src/server.js';
+import { modelStandIn } from '../stand-ins/model.js';
+import { telegramStandIn } from '../stand-ins/telegram.js';
+import { tempFolder, writeFiles } from './folder.js';
+import { startProcess } from './process.js';
+
+export const ADMIN_TOKEN = 'admin-token-for-tests';
+export const MODEL_KEY = 'sk-model-key-for-tests';
+
+export function merge(base, over) {
+  if (!over || typeof over !== 'object' || Array.isArray(over)) return over;
+  const entries = Object.entries(over).map(([key, value]) => [key, merge(base?.[key], value)]);
+  return { ...base, ...Object.fromEntries(entries) };
+}
+
+async function startInProcess(folder) {
+  const lines = [];
+  const server = await startServer({ folder }, { write: (line) => lines.push(line) });
+  let stopping;
+  const stop = () => {
+    stopping ??= server.stop();
+    return stopping;
+  };
+  onTestFinished(stop);
+  return { ...server, stop, logText: () => lines.join('') };
+}
+
+/**
+ * A running Hostline with one channel, `chat`, on a stand-in platform, and a stand-in model.
+ * `config` is merged over a small default. `separate` runs the built server as its own process.
+ */
+export async function scene({ config = {}, channel = {}, script, platform, separate = false, start = true } = {}) {
+  const model = await modelStandIn(script);
+  platform ??= await telegramStandIn();
+  const folder = tempFolder();
+  let written = merge(
+    {
+      server: { port: 0, adminToken: ADMIN_TOKEN, drainTimeout: '100ms' },
+      store: { path: './data' },
+      models: { default: { baseUrl: model.url, apiKey: MODEL_KEY, model: 'scripted', retries: 0 } },
+      channels: {
+        chat: { ...platform.config, allow: 'everyone', burst: 'queue', pacing: false, streaming: false, ...channel },
+      },
+      agents: { host: { persona: 'You are the host.' } },
+    },
+    config,
+  );
+  writeFiles(folder, { 'hostline.yaml': written });
+  const database = join(folder, 'data', 'hostline.db');
+
+  const place = (id, where) => {
+    const messages = () => platform.messagesIn(id);
+    const texts = () => messages().map(({ text }) => text);
+    const matching = (expected) => (typeof expected === 'string' ? expected : expect.stringMatching(expected));
+    return {
+      where: { chat: id, ...where },
+      messages,
+      texts,
+      sees: (expected) => expect.poll(texts).toContainEqual(matching(expected)),
+      seesOnly: (...expected) => expect.poll(texts).toEqual(expected.map(matching)),
+    };
+  };
+
+  const world = {
+    model,
+    platform,
+    folder,
+    server: undefined,
+    async start() {
+      world.server = await (platform.launch ?? (separate ? startProcess : startInProcess))(folder);
+      platform.attach(`${world.server.url}/channels/chat`);
+    },
+    async restart(signal) {
+      await world.server.stop(signal);
+      await world.start();
+    },
+    /** Writes a changed config. The server notices by itself; `server.reload()` spares the wait. */
+    configure(changes) {
+      written = merge(written, changes);
+      writeFiles(folder, { 'hostline.yaml': written });
+    },
+    group: (id = '-500', thread = undefined) => place(id, { group: true, thread }),
+    /** Someone with a direct chat. In a group they mention the bot unless told not to. */
+    person(id, name = `User ${id}`) {
+      const own = place(id, {});
+      const from = (options) => ({
+        user: id,
+        name,
+        mention: Boolean(options.in),
+        ...(options.in ?? own).where,
+        ...options,
+      });
+      return {
+        ...own,
+        event: (text, options = {}) => platform.event({ text, ...from(options) }),
+        says: (text, options = {}) => platform.deliver(platform.event({ text, ...from(options) })),
+        /** Says something and gives the next message of that chat. */
+        async asks(text, options = {}) {
+          const { texts } = options.in ?? own;
+          const before = texts().length;
+          await this.says(text, options);
+          await expect.poll(() => texts().length).toBeGreaterThan(before);
+          return texts()[before];
+        },
+        presses(label, options = {}) {
+          const message = (options.in ?? own)
+            .messages()
+            .findLast(({ buttons }) => buttons.some((button) => button.label === label));
+          const { data } = message.buttons.find((button) => button.label === label);
+          return platform.deliver(platform.event({ ...from(options), press: { data: options.data ?? data, message } }));
+        },
+      };
+    },
+    async admin(path, init = {}) {
+      const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+      return (await fetch(`${world.server.url}/api${path}`, { headers, ...init })).json();
+    },
+    /** The stored turns, oldest first, read as a backup tool would. */
+    turns() {
+      const db = new Sqlite(database);
+      const rows = db.prepare('SELECT _doc FROM turns ORDER BY receivedAt').pluck().all();
+      db.close();
+      return rows.map((row) => JSON.parse(row));
+    },
+    /** Resolves once that many turns are stored and none has anything left to do. */
+    settled: (count) =>
+      expect
+        .poll(() => world.turns().map(({ queue, outbox }) => queue ?? outbox ?? 'done'))
+        .toEqual(Array(count).fill('done')),
+    spans: async (turn) => (await world.admin(`/turns/${encodeURIComponent(turn.id)}`)).spans,
+    /** Holds SQLite's write lock, so that the server's writes really fail. Gives the function that frees it. */
+    blockStore() {
+      const db = new Sqlite(database);
+      db.exec('BEGIN IMMEDIATE');
+      onTestFinished(() => void db.close());
+      return () => void db.close();
+    },
+    logs: (pattern) => expect.poll(() => world.server.logText()).toMatch(pattern),
+  };
+  onTestFinished(() => expect([...model.violations, ...platform.violations]).toEqual([]));
+  if (start) await world.start();
+  return world;
+}
