@@ -1,7 +1,6 @@
 import type { Adapter } from '../core/adapter.js';
 import { describeError } from '../core/errors.js';
 import type { Logger } from '../core/logger.js';
-import type { RenderedPart } from '../core/message.js';
 import { backoff, MINUTE, SECOND, sleep } from '../core/time.js';
 import type { Coordinator } from '../store/coordinator.js';
 
@@ -20,7 +19,6 @@ export class Channel {
   constructor(
     readonly name: string,
     readonly adapter: Adapter,
-    readonly render: (markdown: string) => RenderedPart[],
     private readonly coordinator: Coordinator,
     private readonly log: Logger,
   ) {}

@@ -1,5 +1,6 @@
 import type { Agents } from '../agents/agents.js';
 import type { Logger } from '../core/logger.js';
+import type { RenderedPart } from '../core/message.js';
 import type { Blobs, Collection } from '../store/collection.js';
 import type { Coordinator } from '../store/coordinator.js';
 import type { Redact } from '../text/redactor.js';
@@ -28,6 +29,8 @@ export interface SessionContext {
   /** Replaced on reload. */
   setup: Setup;
   channels: Map<string, Channel>;
+  /** Also renders for a channel that a reload has removed, since it may be put back before the reply expires. */
+  render(channel: string, markdown: string): RenderedPart[];
   /** Aborts when shutdown begins: start nothing new. */
   draining: AbortSignal;
   /** Aborts when shutdown's time is up: let go of everything. */

@@ -28,9 +28,8 @@ export async function offerFollowUps(
     const questions = await withTimeout(TIMEOUT_MS, context.draining, (signal) =>
       suggestFollowUps(model, answer.messages, signal, span),
     );
-    const channel = context.channels.get(turn.channel);
-    if (questions.length === 0 || !channel || (await movedOn())) return;
-    const parts = toParts(channel, {
+    if (questions.length === 0 || (await movedOn())) return;
+    const parts = toParts(context, turn.channel, {
       text: say('followUps'),
       choices: questions.map((text) => ({ label: text, text })),
     });

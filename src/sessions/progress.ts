@@ -68,7 +68,7 @@ export class Progress {
     const { context, channel, claim } = this;
     const { address, conversation } = claim.turn;
     // Only the first part is previewed, so there is no need to render far beyond it.
-    const [first] = channel.render(clip(text, channel.adapter.capabilities.text.limit * 2));
+    const [first] = context.render(channel.name, clip(text, channel.adapter.capabilities.text.limit * 2));
     if (!first || first.markup === this.shown) return;
     // A preview must not overtake an earlier answer that is still waiting to go out.
     if (this.handle === undefined && (await context.turns.count({ outbox: conversation })) > 0) return;

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import type { OutboundMessage } from '../core/message.js';
-import type { Channel } from './channel.js';
 import type { SessionContext } from './context.js';
 import type { Choice, Exchange, Outcome, Part, Turn } from './turn.js';
 
@@ -19,9 +18,9 @@ export interface Ending {
   error?: string;
 }
 
-export function toParts(channel: Channel, { text, choices }: Reply): Part[] {
+export function toParts(context: SessionContext, channel: string, { text, choices }: Reply): Part[] {
   const queuedAt = Date.now();
-  return channel.render(text).map(({ markup, plain }, index, all) => ({
+  return context.render(channel, text).map(({ markup, plain }, index, all) => ({
     state: 'pending',
     queuedAt,
     markup,
@@ -40,8 +39,7 @@ export function endingFields(
   turn: Turn,
   { state, reply, exchange, error }: Ending,
 ): Partial<Turn> {
-  const channel = context.channels.get(turn.channel);
-  const parts = reply && channel ? toParts(channel, reply) : [];
+  const parts = reply ? toParts(context, turn.channel, reply) : [];
   const now = Date.now();
   return {
     state,

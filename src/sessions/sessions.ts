@@ -39,6 +39,7 @@ export class Sessions {
   private readonly worker: Worker;
   private readonly context: SessionContext;
   private readonly signatures = new WeakMap<Channel, string>();
+  private readonly formats = new Map<string, TextFormat>();
   private readonly drain = new AbortController();
   private readonly halt = new AbortController();
   private running: { turns: Service; deliveries: Service; end(): void } | undefined;
@@ -51,15 +52,27 @@ export class Sessions {
     });
   }
 
-  private constructor(
-    private readonly parts: SessionParts,
-    collections: Pick<SessionContext, 'turns' | 'sentMessages'>,
-  ) {
+  private constructor(parts: SessionParts, collections: Pick<SessionContext, 'turns' | 'sentMessages'>) {
     const { store, tracer, log, redact, setup } = parts;
     const { blobs, coordinator } = store;
     const signals = { draining: this.drain.signal, halted: this.halt.signal };
+    const render = (channel: string, markdown: string): RenderedPart[] => {
+      const format = this.formats.get(channel);
+      return format ? parts.render(markdown, format) : [];
+    };
     setMaxListeners(0, signals.draining, signals.halted);
-    this.context = { ...collections, ...signals, blobs, coordinator, tracer, log, redact, setup, channels: new Map() };
+    this.context = {
+      ...collections,
+      ...signals,
+      blobs,
+      coordinator,
+      tracer,
+      log,
+      redact,
+      setup,
+      channels: new Map(),
+      render,
+    };
     this.intake = new Intake(this.context);
     this.worker = new Worker(this.context);
     this.records = new Records(this.context);
@@ -81,6 +94,7 @@ export class Sessions {
     const replaced = [...context.channels.values()].filter((channel) => !channels.includes(channel));
     context.setup = setup;
     context.channels = new Map(channels.map((channel) => [channel.name, channel]));
+    for (const { name, adapter } of channels) this.formats.set(name, adapter.capabilities.text);
     this.worker.setConcurrency(setup.config.limits.concurrentTurns);
     await Promise.all(replaced.map((channel) => channel.stop()));
     if (this.running) await this.resume();
@@ -144,8 +158,7 @@ export class Sessions {
       publish: (topic, payload) => coordinator.publish(joinKey('channel', name, topic), payload),
       subscribe: (topic, listener) => coordinator.subscribe(joinKey('channel', name, topic), listener),
     });
-    const render = (markdown: string): RenderedPart[] => this.parts.render(markdown, adapter.capabilities.text);
-    const channel = new Channel(name, adapter, render, coordinator, log);
+    const channel = new Channel(name, adapter, coordinator, log);
     this.signatures.set(channel, signature);
     return channel;
   }

@@ -5,13 +5,14 @@ import { type Block, BULLET, type Span } from './blocks.js';
 /** The parser drops what is nested too deeply, so such text is shown as it was written instead. */
 const MAX_LEVEL = 40;
 const MAX_DEPTH = 6;
+const STYLES = ['bold', 'italic', 'strike', 'code', 'href'] as const;
 const LINKABLE = /^(https?:\/\/[^\s/]|mailto:\S)/i;
 const BARE_URL = /(https?:\/\/[\w\-.~:/?#@!$&+,;=%]*[\w/=#])/;
 
 // Raw HTML and link definitions stay text, because a chat has nowhere else to show them.
-const parser = markdownIt({ html: false, maxNesting: MAX_LEVEL + 10 })
+const parser = markdownIt({ html: true, maxNesting: MAX_LEVEL + 10 })
   .use(cjkFriendly as never)
-  .disable('reference');
+  .disable('strip_references');
 parser.normalizeLinkText = (text) => text;
 
 export function literalBlocks(text: string): Block[] {
@@ -27,6 +28,11 @@ export function parseBlocks(markdown: string): Block[] {
   let marker: string | undefined;
   let listStarts = false;
 
+  let lines: string[] | undefined;
+  const sourceLines = ({ map }: Token): string[] => {
+    lines ??= markdown.split(/\r\n?|\n/);
+    return lines.slice(...(map ?? [0, 0]));
+  };
   const place = (): Pick<Block, 'quoted' | 'depth' | 'tight'> => {
     const tight = lastNumbers.length > 0 && !listStarts && blocks.at(-1)?.kind === 'text';
     listStarts = false;
@@ -75,12 +81,24 @@ export function parseBlocks(markdown: string): Block[] {
         if (code.text.trim() !== '') add({ kind: 'code', ...code, ...place() });
         break;
       }
+      case 'reference_definition':
+        addText([
+          {
+            text: sourceLines(token)
+              .join('\n')
+              .replace(/^[^[]*/, ''),
+          },
+        ]);
+        break;
+      case 'html_block':
+        addText([{ text: token.content.trim() }]);
+        break;
       case 'hr':
         add({ kind: 'rule', ...place() });
         break;
       case 'table_open': {
         const end = tokens.findIndex(({ type }, at) => at > index && type === 'table_close');
-        add({ ...tableOf(tokens.slice(index, end), markdown), ...place() });
+        add({ ...tableOf(tokens.slice(index, end), sourceLines(token)), ...place() });
         index = end;
       }
     }
@@ -98,14 +116,13 @@ function codeOf({ info, content }: Token): { language: string; text: string } {
 
 function tableOf(
   tokens: Token[],
-  markdown: string,
+  lines: string[],
 ): { kind: 'table'; rows: Span[][][] } | { kind: 'code'; language: ''; text: string } {
   const rows: Span[][][] = [];
   for (const { type, children } of tokens) {
     if (type === 'tr_open') rows.push([]);
     if (type === 'inline') rows.at(-1)?.push(spansOf(children ?? []));
   }
-  const lines = markdown.split(/\r\n?|\n/).slice(...(tokens[0]?.map ?? [0, 0]));
   const cellsIn = (line: string): number => line.replace(/^[\s>]*\|?|\|?\s*$/g, '').split(/(?<!\\)\|/).length;
   // The parser drops cells beyond the header's.
   const ragged = lines.slice(2).some((line) => cellsIn(line) > (rows[0]?.length ?? 0));
@@ -118,12 +135,15 @@ function spansOf(tokens: Token[]): Span[] {
   let link: { token: Token; href: string | undefined; start: number } | undefined;
 
   const add = (text: string, style?: Partial<Span>): void => {
-    if (text)
-      spans.push({ text, bold: open.strong > 0, italic: open.em > 0, strike: open.s > 0, href: link?.href, ...style });
+    const span = { text, bold: open.strong > 0, italic: open.em > 0, strike: open.s > 0, href: link?.href, ...style };
+    const last = spans.at(-1);
+    if (last && !link && !span.href && STYLES.every((key) => last[key] === span[key])) last.text += text;
+    else if (text) spans.push(span);
   };
   const addTitle = (token: Token): void => add(token.attrGet('title') ? ` (${token.attrGet('title')})` : '');
 
-  for (const token of tokens) {
+  for (let index = 0; index < tokens.length; index++) {
+    const token = tokens[index] as Token;
     const { type, tag, content } = token;
     if (Object.hasOwn(open, tag)) open[tag as keyof typeof open] += token.nesting;
     else if (type === 'softbreak' || type === 'hardbreak') add('\n');
@@ -140,18 +160,20 @@ function spansOf(tokens: Token[]): Span[] {
       const target = String(token.attrGet('href') ?? '');
       // `Ann <ann@example.com>` keeps its brackets.
       const bracketed = token.info === 'auto' && !/^https?:/i.test(target);
-      if (bracketed) add('<');
-      link = { token, href: !bracketed && LINKABLE.test(target) ? target : undefined, start: spans.length };
+      if (bracketed) {
+        add(`<${tokens[index + 1]?.content}>`);
+        index += 2;
+      } else link = { token, href: LINKABLE.test(target) ? target : undefined, start: spans.length };
     } else if (type === 'link_close' && link) {
       const { token: opening, href, start } = link;
       const target = String(opening.attrGet('href') ?? '');
       const unlabelled = spans.slice(start).every(({ text }) => text.trim() === '');
       if (unlabelled) add(target);
       link = undefined;
-      if (!href && !unlabelled && target) add(opening.info === 'auto' ? '>' : ` (${target})`);
+      if (!href && !unlabelled && target) add(` (${target})`);
       addTitle(opening);
     } else if (link) add(content);
-    else for (const [index, piece] of content.split(BARE_URL).entries()) add(piece, index % 2 ? { href: piece } : {});
+    else for (const [at, piece] of content.split(BARE_URL).entries()) add(piece, at % 2 ? { href: piece } : {});
   }
   return spans;
 }

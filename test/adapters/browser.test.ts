@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { webVisitors } from '../stand-ins/web-visitors.js';
+import { deadUrl, latch } from '../support/http.js';
+import { scene } from '../support/scene.js';
+import { heldAnswer } from './contract.js';
+
+const onPath = (process.env.PATH ?? '')
+  .split(delimiter)
+  .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)));
+const executablePath = process.env.CHROMIUM_PATH ?? onPath.find((path) => existsSync(path));
+const skipped = !executablePath && process.env.CI !== 'true';
+if (skipped)
+  process.stderr.write(
+    'Skipping the browser tests: install Chromium (apt-get install chromium), or set CHROMIUM_PATH.\n',
+  );
+
+describe.skipIf(skipped)('the web chat in Chromium', () => {
+  let browser;
+  beforeAll(async () => {
+    if (!executablePath) throw new Error('Chromium is required when CI=true');
+    // No name resolves, so the browser can reach only the server's own address.
+    browser = await chromium.launch({
+      executablePath,
+      args: ['--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+    });
+  });
+  afterAll(() => browser?.close());
+
+  async function visit(world) {
+    const context = await browser.newContext();
+    onTestFinished(() => context.close());
+    const page = await context.newPage();
+    const errors = [];
+    page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+    page.on('pageerror', (error) => errors.push(error.message));
+    const listening = page.waitForResponse(/events$/);
+    await page.goto(world.server.url);
+    await listening;
+    const type = async (text) => {
+      await page.getByRole('textbox').fill(text);
+      await page.keyboard.press('Enter');
+    };
+    const shows = (...texts) => expect.poll(() => page.locator('.message').allInnerTexts()).toEqual(texts);
+    return { page, errors, type, shows };
+  }
+  const open = async (options = {}) => scene({ platform: await webVisitors(), ...options });
+
+  it('greets, takes a suggestion, streams the answer, and has it all after a reload', async () => {
+    const answer = heldAnswer('All', ' **good**');
+    const config = { agents: { host: { opening: 'Welcome', suggestions: ['Status?'] } } };
+    const { page, errors, shows } = await visit(
+      await open({ script: answer.script, config, channel: { streaming: true } }),
+    );
+    const greeting = expect.stringMatching(/^Welcome/);
+    await page.getByRole('button', { name: 'Status?' }).click();
+    await shows(greeting, 'Status?', 'All');
+    answer.next();
+    await shows(greeting, 'Status?', 'All good');
+    expect(await page.locator('.bot b').innerText()).toBe('good');
+    await page.reload();
+    await shows(greeting, 'Status?', 'All good');
+    expect(errors).toEqual([]);
+  });
+
+  it("shows script and HTML as text, and one visitor nothing of another's", async () => {
+    const world = await open({ channel: { title: '<i>"Desk"</i>' } });
+    const { page, errors, type, shows } = await visit(world);
+    const markup = '<img src=x onerror=alert(1)><script>alert(1)</script> [a](javascript:alert(1))';
+    await type(markup);
+    await shows(markup, `echo: ${markup}`);
+    expect(await page.locator('#log img, #log script, #log a, h1 i').count()).toBe(0);
+    expect([await page.title(), errors]).toEqual(['<i>"Desk"</i>', []]);
+    const other = await visit(world);
+    await other.type('mine');
+    await other.shows('mine', 'echo: mine');
+  });
+
+  it('survives a restart: the answer arrives, and a message that failed can be sent again', async () => {
+    const release = latch();
+    const port = Number(new URL(await deadUrl()).port);
+    const world = await open({
+      config: { server: { port, locale: 'zh-CN' } },
+      script: ({ said }) => release.then(() => `echo: ${said}`),
+    });
+    const { page, type, shows } = await visit(world);
+    await type('one');
+    await expect.poll(() => world.model.requests).toHaveLength(1);
+    await world.server.stop();
+    await page.getByText('连接已断开').waitFor();
+    await type('two');
+    const retry = page.getByRole('button', { name: '未发送' });
+    await retry.waitFor();
+    release.open();
+    await world.start();
+    await page.getByText('echo: one').waitFor();
+    await retry.click();
+    await shows('one', 'echo: one', 'two', 'echo: two');
+  });
+});

@@ -1,0 +1,181 @@
+import { describe, expect, it } from 'vitest';
+import { Gate } from '../../src/skills/gate.js';
+import { skillSchema } from '../../src/skills/schema.js';
+import { Redactor } from '../../src/text/redactor.js';
+import { deadUrl, never, serve } from '../support/http.js';
+
+const text = { type: 'string' };
+const WRITE = { method: 'POST', roles: ['everyone'] };
+
+async function open({ path = '/', ...config }, answer = () => [200, { ok: true }]) {
+  const requests = [];
+  const { url } = await serve((request, response) => requests.push(request) && answer(request, response));
+  const redactor = new Redactor();
+  redactor.add(['top/secret+1']);
+  const skill = skillSchema.parse({ type: 'http', description: 'A skill.', url: url + path, ...config });
+  const gate = new Gate({ skill }, undefined, redactor.redact);
+  const ana = { id: '1', channel: 'tg', name: 'ana', roles: ['sre'], attrs: { customer: 'c-7' } };
+  const call = (args = {}, caller = {}) => {
+    const entries = new Map();
+    const record = async (key, value) => void entries.set(key, value);
+    return gate.call('skill', args, 'call', {
+      caller: { ...ana, ...caller },
+      chat: { id: '1', group: false },
+      signal: new AbortController().signal,
+      span: { child: () => ({ end() {} }) },
+      journal: { get: (key) => entries.get(key), record, recordWrite: record },
+    });
+  };
+  return { call, requests, offered: (caller = {}) => gate.offer(['skill'], { ...ana, ...caller }) };
+}
+
+describe('the gate', () => {
+  it('offers and runs a skill only for a holder of one of its roles', async () => {
+    const { call, offered, requests } = await open({ roles: ['lead', 'sre'] });
+    expect(offered({ roles: ['dev'] })).toEqual([]);
+    expect(await call({}, { roles: ['dev'] })).toEqual({ status: 'refused', text: 'it needs the role lead or sre' });
+    expect(requests).toEqual([]);
+    expect(await call()).toEqual({ status: 'ok', text: '{"ok":true}' });
+  });
+
+  it('fills bound arguments from the caller, out of sight and reach of the model', async () => {
+    const config = {
+      path: '/orders/{{ customer }}',
+      parameters: { customer: text },
+      bind: { customer: '{{ caller.attrs.customer }}' },
+    };
+    const { call, offered, requests } = await open(config);
+    expect(JSON.stringify(offered())).not.toContain('customer');
+    await call({ customer: 'c-8', caller: { attrs: { customer: 'c-9' } } });
+    expect(await call({ customer: 'c-8' }, { attrs: {} })).toMatchObject({ status: 'refused' });
+    expect(requests.map(({ url }) => url)).toEqual(['/orders/c-7']);
+  });
+
+  it('checks arguments, applies defaults, and takes a number written as text', async () => {
+    const parameters = {
+      env: { enum: ['dev', 'prod'], default: 'dev' },
+      count: { type: 'integer', maximum: 5 },
+      tag: { pattern: '^v\\d+$', required: false },
+    };
+    const { call, offered, requests } = await open({ parameters });
+    expect(offered()[0].parameters.required).toEqual(['count']);
+    expect((await call({ env: 'moon', count: 9, tag: 'x' })).text).toMatch(/env: .*count: .*tag: /);
+    expect((await call({})).status).toBe('refused');
+    await call({ count: '3', tag: null, extra: 'dropped' });
+    expect(requests.map(({ url }) => url)).toEqual(['/?env=dev&count=3']);
+  });
+
+  it('removes secrets from a result before cutting it, and marks the cut', async () => {
+    const { call } = await open({ maxResultChars: 100 }, () => [
+      200,
+      `top%2Fsecret%2B1 ${'x'.repeat(85)} top/secret+1 ${'y'.repeat(50)}`,
+    ]);
+    expect((await call()).text).toBe(`[secret] ${'x'.repeat(85)} [secr\n[cut: the first 100 of 154 characters]`);
+  });
+});
+
+describe('the http skill', () => {
+  it('keeps a value inside its place in the URL', async () => {
+    const { call, requests } = await open({
+      path: '/a/{{ name }}/b?q={{ name }}',
+      query: { r: '{{ name }}' },
+      parameters: { name: text },
+    });
+    const name = '../x?y=1&z#{{ caller.id }} %2e测';
+    await call({ name });
+    const url = new URL(requests[0].url, 'http://127.0.0.1');
+    expect(url.pathname.split('/').map(decodeURIComponent)).toEqual(['', 'a', name, 'b']);
+    expect([...url.searchParams]).toEqual([
+      ['q', name],
+      ['r', name],
+    ]);
+  });
+
+  it.each(['', '.', '..'])('refuses %j as a path segment', async (name) => {
+    const { call, requests } = await open({ ...WRITE, path: '/a/{{ name }}/b', parameters: { name: text } });
+    expect(await call({ name })).toMatchObject({ status: 'failed', text: expect.stringContaining('nothing was sent') });
+    expect(requests).toEqual([]);
+  });
+
+  it('builds a JSON body leaf by leaf, keeping types', async () => {
+    const parameters = { note: text, count: { type: 'integer' }, tags: { type: 'array' }, spare: { required: false } };
+    const json = {
+      title: 'By {{ caller.name }}: {{ note }}',
+      deep: [{ count: '{{ count }}' }],
+      tags: '{{ tags }}',
+      spare: '{{ spare }}',
+      fixed: null,
+    };
+    const { call, requests } = await open({ ...WRITE, parameters, json });
+    await call({ note: '", "admin": true, "x": "{{ count }}', count: 2, tags: ['a'] });
+    expect(requests[0].body).toEqual({
+      title: 'By ana: ", "admin": true, "x": "{{ count }}',
+      deep: [{ count: 2 }],
+      tags: ['a'],
+      fixed: null,
+    });
+  });
+
+  it('sends arguments that no template uses as the body', async () => {
+    const { call, requests } = await open({ ...WRITE, path: '/{{ id }}', parameters: { id: text, reason: text } });
+    await call({ id: 7, reason: 'why' });
+    expect(requests).toMatchObject([{ url: '/7', body: { reason: 'why' } }]);
+  });
+
+  it('sends forms, headers and credentials', async () => {
+    const auth = { type: 'basic', username: 'u', password: 'p:测' };
+    const { call, requests } = await open({
+      ...WRITE,
+      auth,
+      parameters: { v: text },
+      form: { a: '{{ v }}' },
+      headers: { 'X-Note': '{{ v }}' },
+    });
+    await call({ v: '1&b=2' });
+    expect(await call({ v: 'a\r\nX-Admin: 1' })).toMatchObject({ status: 'failed' });
+    const headers = {
+      'x-note': '1&b=2',
+      authorization: `Basic ${Buffer.from('u:p:测').toString('base64')}`,
+      'content-type': 'application/x-www-form-urlencoded',
+    };
+    expect(requests).toMatchObject([{ raw: 'a=1%26b%3D2', headers }]);
+    const bearer = await open({ auth: { type: 'bearer', token: 't1' } });
+    await bearer.call();
+    expect(bearer.requests[0].headers.authorization).toBe('Bearer t1');
+  });
+
+  it('picks paths from a result, keeps long ids, and passes on nothing that it could not pick from', async () => {
+    const bodies = ['{"total":2,"key":"x","items":[{"id":12345678901234567890,"key":"y"},{"id":2.5}]}', 'key: x'];
+    const { call } = await open({ pick: ['total', 'items.*.id', 'no.such'] }, () => [200, bodies.shift()]);
+    expect((await call()).text).toBe('{"total":2,"items":[{"id":"12345678901234567890"},{"id":2.5}]}');
+    expect((await call()).text).toMatch(/^HTTP 200, but the result is not JSON/);
+  });
+
+  it("reads the result in the service's charset, and stops reading an endless one", async () => {
+    const gbk = await open({}, () => [
+      200,
+      Uint8Array.of(0xc4, 0xe3, 0xba, 0xc3),
+      { 'content-type': 'text/plain; charset=GBK' },
+    ]);
+    expect((await gbk.call()).text).toBe('你好');
+    const endless = await open({}, (_request, response) => void response.write('x'.repeat(6_000_000)));
+    expect((await endless.call()).text).toMatch(/\[cut: the first 8000 of/);
+  });
+
+  it.each([
+    ['an error status', () => [404, 'no such service'], 'failed', 'failed'],
+    ['a redirect', () => [302, '', { location: '/elsewhere' }], 'failed', 'failed'],
+    ['a timeout', () => never, 'failed', 'unknown'],
+    ['a dropped connection', (_request, response) => void response.destroy(), 'failed', 'unknown'],
+    ['a gateway timeout', () => [504], 'failed', 'unknown'],
+  ])('after %s, a read has %s and a write is tried once', async (_name, answer, read, write) => {
+    const [reader, writer] = [await open({ timeout: '1s' }, answer), await open({ ...WRITE, timeout: '1s' }, answer)];
+    expect((await Promise.all([reader.call(), writer.call()])).map(({ status }) => status)).toEqual([read, write]);
+    expect(writer.requests).toHaveLength(1);
+  });
+
+  it('knows that a write which could not connect did not happen', async () => {
+    const { call } = await open({ ...WRITE, url: await deadUrl() });
+    expect(await call()).toMatchObject({ status: 'failed', text: expect.stringContaining('could not connect') });
+  });
+});
