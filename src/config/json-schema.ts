@@ -12,7 +12,7 @@ export function editorSchema(schema: z.ZodType): Record<string, unknown> {
       delete node.propertyNames;
       if (node.const !== undefined || !['string', 'number', 'integer', 'boolean'].includes(node.type as string)) return;
       if (node.type === 'string' && !node.enum) {
-        for (const key of ['pattern', 'minLength', 'maxLength']) delete node[key];
+        for (const key of ['pattern', 'allOf', 'minLength', 'maxLength']) delete node[key];
         node.type = ['string', 'number'];
         return;
       }
