@@ -18,6 +18,9 @@ export class ConfigError extends OperatorError {
   }
 }
 
+export const ODD_SPACE_HINT =
+  'It has a no-break or full-width space, as text copied from a web page does. Retype the spaces';
+
 export function formatKey(path: KeyPath): string {
   return path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index > 0 ? `.${step}` : step)).join('');
 }

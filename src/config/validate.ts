@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { formatKey, type KeyPath, likelyMeant, suggest } from './problem.js';
+import { formatKey, type KeyPath, likelyMeant, ODD_SPACE_HINT, suggest } from './problem.js';
 import { type ConfigNode, nodeAt, toPlain } from './tree.js';
 
 type Issue = z.core.$ZodIssue;
@@ -60,7 +60,7 @@ function explain(root: ConfigNode, issue: Issue): Mistake[] {
     const known = issue.message.split(' ');
     return issue.keys.map((key) => {
       const meant = likelyMeant(key, known);
-      const message = `is not a known key. ${suggest(key, known)}`;
+      const message = `is not a known key. ${/[\u00a0\u3000]/.test(key) ? ODD_SPACE_HINT : suggest(key, known)}`;
       return {
         path: [...path, key],
         message,
@@ -87,6 +87,8 @@ function describe(root: ConfigNode, issue: Issue, path: KeyPath): string {
     return `${given ? `cannot be "${given}"` : 'must be one word'}. ${suggest(given, choices)}`;
   }
   if (issue.code === 'invalid_type') {
+    if (typeof node.value === 'string' && /:[\u00a0\u3000]/.test(node.value))
+      return `is read as text. ${ODD_SPACE_HINT}`;
     const fix = issue.expected === 'string' && node.value instanceof Map ? '. Put it in quotes' : '';
     return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}${fix}`;
   }

@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLMap } from 'yaml';
-import { type ConfigProblem, formatKey, type KeyPath } from './problem.js';
+import { type ConfigProblem, formatKey, type KeyPath, ODD_SPACE_HINT } from './problem.js';
 import { readTextFile } from './text-file.js';
 import type { ConfigNode, Scalar } from './tree.js';
 
@@ -84,6 +84,8 @@ function withMergeKey(own: Map<string, ConfigNode>): Map<string, ConfigNode> {
 }
 
 function syntaxHint(line: string): string {
+  if (line.startsWith('```')) return 'Remove the ``` lines that were copied with the text';
+  if (/[\u00a0\u3000]/.test(line)) return ODD_SPACE_HINT;
   if (/^ *\t/.test(line)) return 'Indent with spaces, not tabs';
   if (/[[{].*\$\{/.test(line)) return 'Inside { } or [ ], put "${NAME}" in quotes';
   if (/: +\{[{%]/.test(line)) return 'Put text that starts with {{ in quotes';

@@ -29,7 +29,7 @@ export function escapeRegExp(text: string): string {
 
 /** Wraps text in a Markdown code span, so that nothing in it is read as markup. */
 export function codeSpan(text: string): string {
-  const line = text.replace(/\s*\n\s*/g, ' ');
+  const line = text.replace(/[\r\n]+/g, ' ');
   const ticks = fenceFor(line, 1);
   const pad = line.includes('`') ? ' ' : '';
   return `${ticks}${pad}${line}${pad}${ticks}`;

@@ -6,13 +6,13 @@ const WINDOW = 200;
 /** A line or sentence that ends in the first half would leave the message too short. */
 const PREFERRED = [/\n/g, /[.!?;] |[。！？；]/g];
 
-/** The largest count from 0 to `max` that fits, given that smaller counts fit too. */
+/** The largest count from 0 to `max` that fits, given that smaller ones do. A try costs its size, so it starts small. */
 export function largestFitting(max: number, fits: (count: number) => boolean): number {
   let [low, high] = [0, max];
   while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if (fits(middle)) low = middle;
-    else high = middle - 1;
+    const tried = Math.min(Math.ceil((low + high) / 2), low * 2 + 16);
+    if (fits(tried)) low = tried;
+    else high = tried - 1;
   }
   return low;
 }

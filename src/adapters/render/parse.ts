@@ -97,7 +97,8 @@ export function parseBlocks(markdown: string): Block[] {
         add({ kind: 'rule', ...place() });
         break;
       case 'table_open': {
-        const end = tokens.findIndex(({ type }, at) => at > index && type === 'table_close');
+        let end = index;
+        while (tokens[end]?.type !== 'table_close') end++;
         add({ ...tableOf(tokens.slice(index, end), sourceLines(token)), ...place() });
         index = end;
       }
@@ -123,7 +124,11 @@ function tableOf(
     if (type === 'tr_open') rows.push([]);
     if (type === 'inline') rows.at(-1)?.push(spansOf(children ?? []));
   }
-  const cellsIn = (line: string): number => line.replace(/^[\s>]*\|?|\|?\s*$/g, '').split(/(?<!\\)\|/).length;
+  const cellsIn = (line: string): number =>
+    line
+      .trimEnd()
+      .replace(/^[\s>]*\|?|\|$/g, '')
+      .split(/(?<!\\)\|/).length;
   // The parser drops cells beyond the header's.
   const ragged = lines.slice(2).some((line) => cellsIn(line) > (rows[0]?.length ?? 0));
   return ragged ? { kind: 'code', language: '', text: lines.join('\n') } : { kind: 'table', rows };

@@ -1,4 +1,4 @@
-import stringWidth from 'string-width';
+import { eastAsianWidth } from 'get-east-asian-width';
 import type { Block, Dialect, Span, TableBlock, TextBlock } from './blocks.js';
 
 export const RULE = '────────';
@@ -22,9 +22,15 @@ export function listPrefix({ depth, marker }: TextBlock, indent = '  '): string 
   return marker === undefined ? indent.repeat(depth) : `${indent.repeat(depth - 1)}${marker} `;
 }
 
-/** Columns line up in a fixed-width font, where a Chinese character takes two places. */
+/** In a fixed-width font, where a Chinese character takes two places. */
+function widthOf(text: string): number {
+  let width = 0;
+  for (const character of text) width += eastAsianWidth(character.codePointAt(0) ?? 0);
+  return width;
+}
+
 export function alignedTable({ rows }: TableBlock): string {
-  const cells = rows.map((row) => row.map(plainSpans).map((text) => ({ text, width: stringWidth(text) })));
+  const cells = rows.map((row) => row.map(plainSpans).map((text) => ({ text, width: widthOf(text) })));
   const widths = (cells[0] ?? []).map((_, column) =>
     cells.reduce((widest, row) => Math.max(widest, Math.min(row[column]?.width ?? 0, MAX_PADDED_WIDTH)), 1),
   );

@@ -22,7 +22,9 @@ function splitCode(block: CodeBlock, fits: Fits, limit: number): Block[] {
 function splitText(block: TextBlock, fits: Fits, limit: number): Block[] {
   // A link whose address leaves no room for its label becomes text, which can be divided.
   const spans = block.spans.map((span) =>
-    span.href === undefined || fits({ ...block, spans: [{ ...span, text: '#'.repeat(16) }] })
+    span.href === undefined ||
+    span.href.length < limit / 32 ||
+    fits({ ...block, spans: [{ ...span, text: '#'.repeat(16) }] })
       ? span
       : { ...span, href: undefined, text: plainSpans([span]) },
   );
