@@ -97,15 +97,14 @@ function say(text, content = { text }) {
 }
 
 /** EventSource cannot send a header, and a secret in the URL would end up in proxy logs. */
-async function listen() {
-  const connection = new AbortController();
-  let silence = setTimeout(() => connection.abort(), SILENCE_MS);
-  const response = await fetch(`${base}/events`, { headers, signal: connection.signal });
+async function listen(stream) {
+  let silence = setTimeout(() => stream.abort(), SILENCE_MS);
+  const response = await fetch(`${base}/events`, { headers, signal: stream.signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = '';
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     clearTimeout(silence);
-    silence = setTimeout(() => connection.abort(), SILENCE_MS);
+    silence = setTimeout(() => stream.abort(), SILENCE_MS);
     const lines = (rest + chunk.value).split('\n');
     rest = lines.pop();
     for (const line of lines) if (line.startsWith('data: ')) keepingBottom(() => handle(JSON.parse(line.slice(6))));
@@ -126,8 +125,15 @@ input.onkeydown = (event) => {
 };
 input.focus();
 
+// A browser allows six connections to a server, so a tab that is out of sight gives its stream up.
+let connection;
+document.addEventListener('visibilitychange', () => document.hidden && connection?.abort());
 for (;;) {
-  await listen().catch(() => undefined);
+  while (document.hidden)
+    await new Promise((resolve) => document.addEventListener('visibilitychange', resolve, { once: true }));
+  connection = new AbortController();
+  await listen(connection).catch(() => undefined);
+  if (document.hidden) continue;
   offline.hidden = false;
   await new Promise((resolve) => setTimeout(resolve, 1000 + Math.random() * 1000));
 }

@@ -18,7 +18,8 @@ export class RequestError extends Error {
   }
 }
 
-export type SendFailure = 'retry-after' | 'retry' | 'unknown' | 'bad-markup' | 'permanent';
+/** `permanent` is about this message, and `unreachable` about the whole chat. */
+export type SendFailure = 'retry-after' | 'retry' | 'unknown' | 'bad-markup' | 'permanent' | 'unreachable';
 
 export class SendError extends Error {
   constructor(

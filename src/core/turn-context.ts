@@ -15,6 +15,8 @@ export type Draft = () => string;
 export interface TurnContext {
   caller: Caller;
   chat: Chat;
+  /** The message is old enough that its sender may no longer want it acted on. */
+  late?: boolean;
   signal: AbortSignal;
   span: Span;
   journal: Journal;

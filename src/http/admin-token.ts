@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { Collection, CollectionSpec } from '../store/collection.js';
+import { GENERATED_SECRET_PREFIX } from '../text/redactor.js';
 import { sameSecret } from '../text/requests.js';
 
 interface Credential {
@@ -25,7 +26,7 @@ export class AdminToken {
   /** Gives the token if this call made it. */
   async ensure(): Promise<string | undefined> {
     if (this.configured() !== undefined) return undefined;
-    const token = randomBytes(24).toString('base64url');
+    const token = GENERATED_SECRET_PREFIX + randomBytes(24).toString('hex');
     return (await this.credentials.insert({ id: ID, sha256: hash(token) })) ? token : undefined;
   }
 

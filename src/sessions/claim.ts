@@ -107,7 +107,10 @@ function burstAt(context: SessionContext, queue: [Turn, ...Turn[]]): Turn[] {
   const end = queue.findIndex((turn) => {
     chars += turn.text.length;
     const plain = !turn.origin && !turn.attachment && !turn.stopped && !parseCommand(turn.text);
-    const alike = turn.sender.id === head.sender.id && hasExpired(context, turn) === hasExpired(context, head);
+    const alike =
+      turn.sender.id === head.sender.id &&
+      turn.late === head.late &&
+      hasExpired(context, turn) === hasExpired(context, head);
     return !plain || !alike || chars > MAX_MESSAGE_CHARS;
   });
   return end === -1 ? queue : queue.slice(0, end);

@@ -1,7 +1,7 @@
 import type { Team } from '../agents/team.js';
-import { codeSpan } from '../core/values.js';
+import { clip, codeSpan } from '../core/values.js';
 import type { Setting } from './directory.js';
-import type { Ending, Reply } from './reply.js';
+import type { Reply } from './reply.js';
 import type { Exchange } from './turn.js';
 
 export interface Command {
@@ -35,27 +35,22 @@ export interface CommandContext {
 }
 
 /** `/stop` never comes here: it skips the queue. */
-export function runCommand({ name, argument }: Command, context: CommandContext): Ending {
+export function runCommand(
+  { name, argument }: Command,
+  context: CommandContext,
+): { reply: Reply; changes?: Partial<Exchange> } {
   const { setting, team } = context;
-  const answered = (reply: Reply, remember?: Partial<Exchange>): Ending => ({
-    state: 'answered',
-    reply,
-    exchange: remember && { sender: setting.caller.id, agent: team.host.name, messages: [], ...remember },
-  });
-  if (name === 'reset') return answered({ text: setting.say('reset.done') }, { reset: true });
-  if (name === 'whoami') return answered(whoami(setting));
-  if (name !== 'agent') {
-    const reply = greeting(name === 'start', context);
-    return reply.text ? answered(reply) : { state: 'ignored' };
-  }
-  if (argument === '') return answered(agentList(context));
+  const { say } = setting;
+  if (name === 'reset') return { reply: { text: say('reset.done') }, changes: { reset: true } };
+  if (name === 'whoami') return { reply: whoami(setting) };
+  if (name !== 'agent') return { reply: greeting(name === 'start', context) };
+  if (argument === '') return { reply: agentList(context) };
   const wanted = parseAgentArgument(argument, team);
-  if (wanted.known)
-    return answered({ text: setting.say('agent.switched', { agent: codeSpan(wanted.name) }) }, { floor: wanted.name });
-  const agents = [...team.members.keys()].map(codeSpan).join(', ');
-  return answered({
-    text: setting.say('agent.unknown', { name: codeSpan(wanted.name.slice(0, 50).toWellFormed()), agents }),
-  });
+  const agent = codeSpan(clip(wanted.name, 50));
+  if (wanted.known) return { reply: { text: say('agent.switched', { agent }) }, changes: { floor: wanted.name } };
+  return {
+    reply: { text: say('agent.unknown', { name: agent, agents: [...team.members.keys()].map(codeSpan).join(', ') }) },
+  };
 }
 
 export function whoami({ caller, chat, say }: Setting): Reply {

@@ -1,26 +1,53 @@
+import { MINUTE } from '../core/time.js';
 import { joinKey } from '../core/values.js';
 import type { Change } from '../store/collection.js';
 import type { SessionContext } from './context.js';
 import { PartSender, type SendResult } from './part-sender.js';
 import { persist } from './persist.js';
-import { DELIVERY_QUEUE, OLDEST_FIRST, type Turn } from './turn.js';
+import { toParts } from './reply.js';
+import { DELIVERY_QUEUE, OLDEST_FIRST, type Part, type Turn } from './turn.js';
 
 const BATCH = 10;
 
 /** Sends a conversation's pending parts in order. It holds no turn slot, so a slow platform delays no answer. */
 export async function deliver(context: SessionContext, conversation: string): Promise<void> {
-  for (let found = BATCH; found === BATCH; ) {
+  for (let more = true; more; ) {
     const turns = await context.turns.find({ outbox: conversation }, { sort: OLDEST_FIRST, limit: BATCH });
-    found = turns.length;
+    more = turns.length === BATCH;
     for (const turn of turns) {
-      const pending = [...turn.parts.entries()].filter(([, part]) => part.state === 'pending');
-      for (const [position, [index, part]] of pending.entries()) {
-        const result = await new PartSender(context, turn, part, index).send();
-        if (!result) return;
-        await record(context, turn, index, result, position === pending.length - 1);
-      }
+      const outcome = await deliverTurn(context, turn);
+      if (outcome === 'shutdown') return;
+      if (outcome === 'done') continue;
+      more = true;
+      break;
     }
   }
+}
+
+async function deliverTurn(context: SessionContext, turn: Turn): Promise<'done' | 'shutdown' | 'read again'> {
+  const pending = [...turn.parts.entries()].filter(([, part]) => part.state === 'pending');
+  for (const [position, [index, part]] of pending.entries()) {
+    const result = await new PartSender(context, turn, part, index).send();
+    if (!result) return 'shutdown';
+    const apology =
+      result.state === 'dead' && !result.unreachable && !part.apology ? await apologyFor(context, turn) : [];
+    if (apology.length > 0) {
+      await persist(context, () =>
+        context.turns.update({ id: turn.id }, { push: { parts: apology }, increment: { revision: 1 } }),
+      );
+    }
+    await record(context, turn, index, result, position === pending.length - 1);
+    if (apology.length > 0) return 'read again';
+  }
+  return 'done';
+}
+
+/** Once a minute at most, so that a pile of stale replies does not come back as a pile of apologies. */
+async function apologyFor(context: SessionContext, { channel, address, sender, conversation }: Turn): Promise<Part[]> {
+  const say = context.setup.directory.settingOf(channel, address, sender)?.say;
+  if (!say || (await context.coordinator.take([{ key: `apology:${conversation}`, max: 1, windowMs: MINUTE }])) > 0)
+    return [];
+  return toParts(context, channel, { text: say('failed.delivery') }).map((part) => ({ ...part, apology: true }));
 }
 
 async function record(
@@ -54,7 +81,7 @@ async function record(
 export async function resend(context: SessionContext, id: string): Promise<number | undefined> {
   const turn = await context.turns.get(id);
   if (!turn) return undefined;
-  const dead = [...turn.parts.entries()].filter(([, part]) => part.state === 'dead');
+  const dead = [...turn.parts.entries()].filter(([, part]) => part.state === 'dead' && !part.apology);
   if (dead.length === 0) return 0;
   const revived = dead.map(([index, { error: _, ...part }]) => [
     `parts.${index}`,

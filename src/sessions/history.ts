@@ -10,7 +10,7 @@ const MAX_STORED_BYTES = 100_000;
 /** The latest exchanges since the last `/reset`, oldest first. */
 export async function loadHistory({ turns }: SessionContext, conversation: string): Promise<Exchange[]> {
   const latest = await turns.find(
-    { conversation, remembered: true },
+    { history: conversation },
     { sort: { receivedAt: 'desc' }, limit: MAX_EXCHANGES, project: ['exchange'] },
   );
   const exchanges = latest.flatMap(({ exchange }) => exchange ?? []).reverse();

@@ -1,7 +1,9 @@
 import { RequestError } from '../core/errors.js';
 import { type InboundMessage, MAX_MESSAGE_CHARS } from '../core/message.js';
+import { DAY } from '../core/time.js';
 import { clip, joinKey } from '../core/values.js';
 import { UniqueViolation } from '../store/collection.js';
+import { hasExpired } from './claim.js';
 import type { SessionContext } from './context.js';
 import { endingFields, findChoice } from './reply.js';
 import { isAddressed, screen, type Verdict } from './screening.js';
@@ -9,6 +11,8 @@ import { conversationOf, DELIVERY_QUEUE, TURN_QUEUE, type Turn } from './turn.js
 
 /** The smallest step that a double can still add to a time in milliseconds, with room to spare. */
 const TICK = 1 / 1024;
+/** No platform holds a message this long, so a greater age only means a wrong clock. */
+const LONGEST_BACKLOG_MS = 7 * DAY;
 
 /** Stores inbound messages as turns. The insert is the de-duplication. */
 export class Intake {
@@ -16,9 +20,11 @@ export class Intake {
 
   constructor(private readonly context: SessionContext) {}
 
-  /** Keeps new turns behind a stored one, even if the clock was set back meanwhile. */
-  follow(receivedAt: number): void {
-    this.lastReceivedAt = Math.max(this.lastReceivedAt, receivedAt);
+  /** Keeps new turns behind the stored ones, even if the clock was set back meanwhile. */
+  async followStoredTurns(): Promise<void> {
+    const options = { sort: { receivedAt: 'desc' }, limit: 1 } as const;
+    const [latest] = await this.context.turns.find({ receivedAt: { gt: 0 } }, options);
+    this.lastReceivedAt = latest?.receivedAt ?? 0;
   }
 
   async accept(channel: string, messages: InboundMessage[]): Promise<void> {
@@ -47,7 +53,7 @@ export class Intake {
 
   private async store(channel: string, inbound: InboundMessage): Promise<Turn | undefined> {
     const { context } = this;
-    this.follow(Math.max(Date.now(), this.lastReceivedAt + TICK));
+    this.lastReceivedAt = Math.max(Date.now(), this.lastReceivedAt + TICK);
     const receivedAt = this.lastReceivedAt;
     const message = inbound.button === undefined ? inbound : await this.resolveButton(channel, inbound, inbound.button);
     const { address, sender } = message;
@@ -65,22 +71,27 @@ export class Intake {
       text: textOf(message),
       attachment: message.attachment,
       origin: message.opened ? 'opened' : message.button === undefined ? undefined : 'button',
+      late: isLate(message, context.setup.config.limits.expireAfter) || undefined,
       state: 'received',
       epoch: 0,
       parts: [],
       revision: 0,
     };
     const verdict = await screen(context, turn, message, setting);
-    if (verdict) return this.storeEnded(setting.allowed ? turn : { ...turn, text: '' }, verdict);
+    if (verdict) return this.storeEnded(turn, verdict);
     return this.insert({ ...turn, queue: turn.conversation });
   }
 
   private async storeEnded(turn: Turn, verdict: Verdict): Promise<Turn | undefined> {
+    const { notice, refused } = verdict;
+    this.context.log.debug({ turn: turn.id, state: verdict.state, refused }, 'turn ended on arrival');
+    // A flood must not be able to fill the disk with its text.
+    const text = refused ? '' : turn.text;
     try {
-      return await this.insert({ ...turn, ...endingFields(this.context, turn, verdict), notice: verdict.notice });
+      return await this.insert({ ...turn, ...endingFields(this.context, turn, verdict), text, notice });
     } catch (error) {
-      if (!(error instanceof UniqueViolation) || verdict.notice === undefined) throw error;
-      return this.storeEnded(turn, { state: verdict.state });
+      if (error instanceof UniqueViolation && notice !== undefined) return undefined;
+      throw error;
     }
   }
 
@@ -91,10 +102,19 @@ export class Intake {
   /** A press stands for its choice's text, in the conversation that offered it: not every platform names that. */
   private async resolveButton(channel: string, message: InboundMessage, data: string): Promise<InboundMessage> {
     const [offer, choice] = (await findChoice(this.context, data)) ?? [];
-    if (!choice || offer?.channel !== channel || offer.address.chat !== message.address.chat)
-      return { ...message, text: '' };
-    return { ...message, text: choice.text, address: { ...offer.address, replyTo: message.address.replyTo } };
+    const dead = { ...message, text: '' };
+    if (!choice || offer?.channel !== channel || offer.address.chat !== message.address.chat) return dead;
+    const pressed = { ...message, text: choice.text, address: { ...offer.address, replyTo: message.address.replyTo } };
+    if (choice.owner === undefined) return pressed;
+    if (choice.owner !== message.sender.id || hasExpired(this.context, offer)) return { ...pressed, text: '' };
+    // Every press of it is the same event.
+    return { ...pressed, key: `button ${data}` };
   }
+}
+
+function isLate({ sentAt }: InboundMessage, expireAfter: number): boolean {
+  const age = Date.now() - (sentAt ?? Date.now());
+  return age > expireAfter && age < LONGEST_BACKLOG_MS;
 }
 
 function textOf({ text, opened, button, attachment }: InboundMessage): string {

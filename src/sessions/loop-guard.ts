@@ -8,7 +8,7 @@ const QUICK_MS = MINUTE;
 /** People do talk for long in a direct chat, and platforms seldom let bots into one. */
 const DIRECT_FACTOR = 3;
 
-export type LoopVerdict = { action: 'answer'; streak: number } | { action: 'pause' | 'ignore' };
+export type LoopVerdict = { action: 'answer' | 'pause'; streak: number } | { action: 'ignore' };
 
 /**
  * Spots a bot that the platform does not flag as one, and that answers too slowly for the rate limit: it never
@@ -24,5 +24,5 @@ export function judgeLoop(turn: Turn, last: Exchange['pace'], maxExchanges: numb
   // A burst is the rate limit's business.
   const counts = turn.receivedAt - last.receivedAt >= SECOND || (group && turn.receivedAt >= last.endedAt);
   const streak = last.streak + Number(counts);
-  return streak > maxExchanges * (group ? 1 : DIRECT_FACTOR) ? { action: 'pause' } : { action: 'answer', streak };
+  return { action: streak > maxExchanges * (group ? 1 : DIRECT_FACTOR) ? 'pause' : 'answer', streak };
 }

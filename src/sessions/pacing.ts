@@ -8,21 +8,30 @@ function holdKey(channel: Channel, { chat }: Address): string {
   return joinKey('hold', channel.name, chat);
 }
 
-/** Takes the right to send one message to this chat and gives 0, or gives the milliseconds to wait. */
+/** How much longer the platform has asked this chat to wait. */
+export async function heldMs({ coordinator }: SessionContext, channel: Channel, address: Address): Promise<number> {
+  return Math.max(0, Number((await coordinator.recall(holdKey(channel, address))) ?? 0) - Date.now());
+}
+
+/**
+ * Takes the right to send one message to this chat and gives 0, or gives the milliseconds to wait. A preview gets a
+ * slot only while half of each limit is free, so that slow chats cannot use up what answers need.
+ */
 export async function takeSendSlot(
-  { coordinator, setup }: SessionContext,
+  context: SessionContext,
   channel: Channel,
   address: Address,
+  purpose: 'answer' | 'preview',
 ): Promise<number> {
-  const heldMs = Number((await coordinator.recall(holdKey(channel, address))) ?? 0) - Date.now();
-  if (heldMs > 0) return heldMs;
-  if (!setup.config.channels[channel.name]?.pacing) return 0;
+  const { coordinator, setup } = context;
+  const waitMs = await heldMs(context, channel, address);
+  if (waitMs > 0 || !setup.config.channels[channel.name]?.pacing) return waitMs;
   return coordinator.take(
     channel.adapter.capabilities.sendRates
       .filter(({ per }) => per !== 'group' || address.group)
       .map(({ per, max, windowMs }) => ({
         key: joinKey('send', channel.name, per, per === 'account' ? '' : address.chat, String(windowMs)),
-        max,
+        max: purpose === 'preview' ? Math.ceil(max / 2) : max,
         windowMs,
       })),
   );

@@ -7,7 +7,7 @@ import { obeyRetryAfter, takeSendSlot } from './pacing.js';
 import { toOutbound } from './reply.js';
 import type { Part, Turn } from './turn.js';
 
-export type SendResult = ({ state: 'sent' } & SendReceipt) | { state: 'dead'; error: string };
+export type SendResult = ({ state: 'sent' } & SendReceipt) | { state: 'dead'; error: string; unreachable?: boolean };
 
 const FIRST_RETRY_MS = 500;
 const CONNECT_POLL_MS = 200;
@@ -31,7 +31,7 @@ export class PartSender {
     private readonly index: number,
   ) {
     // Not every platform can add buttons to a preview.
-    this.preview = index === 0 && !part.choices ? turn.preview : undefined;
+    this.preview = index === 0 && !part.choices && !turn.previewStalled ? turn.preview : undefined;
   }
 
   /** Undefined if the server is shutting down, which leaves the part pending. */
@@ -41,7 +41,7 @@ export class PartSender {
       const leftMs = this.part.queuedAt + context.setup.config.limits.expireAfter - Date.now();
       if (leftMs <= 0) return { state: 'dead', error: `not sent within limits.expireAfter: ${this.lastError}` };
       const channel = context.channels.get(turn.channel);
-      const slotMs = channel?.hasConnected ? await takeSendSlot(context, channel, turn.address) : undefined;
+      const slotMs = channel?.hasConnected ? await takeSendSlot(context, channel, turn.address, 'answer') : undefined;
       if (slotMs) {
         const short = slotMs <= DRAIN_WAIT_MS;
         if (context.draining.aborted && !short) break;
@@ -92,7 +92,8 @@ export class PartSender {
       return 0;
     }
     const hopeless = kind === 'unknown' ? ++this.unknownOutcomes >= MAX_UNKNOWN_OUTCOMES : kind === 'bad-markup';
-    if (hopeless || kind === 'permanent') return { state: 'dead', error: message };
+    const unreachable = kind === 'unreachable';
+    if (hopeless || unreachable || kind === 'permanent') return { state: 'dead', error: message, unreachable };
     return backoff(++this.failures, FIRST_RETRY_MS, MINUTE);
   }
 

@@ -1,16 +1,17 @@
 import type { Previews } from '../core/adapter.js';
 import { describeError, SendError } from '../core/errors.js';
-import { SECOND } from '../core/time.js';
+import { SECOND, withTimeout } from '../core/time.js';
 import type { Draft } from '../core/turn-context.js';
 import { clip } from '../core/values.js';
 import type { Channel } from './channel.js';
 import type { Claim } from './claim.js';
 import type { SessionContext } from './context.js';
-import { obeyRetryAfter, takeSendSlot } from './pacing.js';
+import { heldMs, obeyRetryAfter, takeSendSlot } from './pacing.js';
 import { partKey } from './reply.js';
 
 /** Platforms show "typing" for about five seconds. */
 const TYPING_EVERY_MS = 4 * SECOND;
+const EDIT_WAIT_MS = 3 * SECOND;
 
 /** Shows that a slow answer is coming: typing first, then the text so far. A quick answer costs one timer. */
 export class Progress {
@@ -36,11 +37,15 @@ export class Progress {
     this.draft = draft;
   };
 
-  /** Waits for an edit in flight, which could otherwise land on top of the final text. */
+  /** Waits briefly for an edit in flight, which could otherwise land on top of the final text. */
   async close(): Promise<void> {
     this.closed = true;
     clearTimeout(this.timer);
-    await this.ticking;
+    const { ticking, context, claim } = this;
+    if (!ticking) return;
+    await withTimeout(EDIT_WAIT_MS, context.halted, () => ticking).catch(() =>
+      claim.update({ set: { previewStalled: true } }),
+    );
   }
 
   private schedule(ms: number | undefined): void {
@@ -49,7 +54,10 @@ export class Progress {
       const { everyMs, groupEveryMs } = this.channel.adapter.capabilities.progress ?? {};
       this.ticking = this.tick()
         .catch((error) => this.failed(error))
-        .then(() => this.schedule(this.claim.turn.address.group ? groupEveryMs : everyMs));
+        .then(() => {
+          this.ticking = undefined;
+          this.schedule(this.claim.turn.address.group ? groupEveryMs : everyMs);
+        });
     }, ms);
   }
 
@@ -60,6 +68,7 @@ export class Progress {
     if (adapter.previews && text !== '') return this.preview(adapter.previews, text);
     if (Date.now() - this.typedAt < TYPING_EVERY_MS) return;
     this.typedAt = Date.now();
+    if ((await heldMs(this.context, this.channel, this.claim.turn.address)) > 0) return;
     // Not awaited: the answer must never wait for a courtesy.
     adapter.typing?.(this.claim.turn.address).catch(() => undefined);
   }
@@ -72,7 +81,7 @@ export class Progress {
     if (!first || first.markup === this.shown) return;
     // A preview must not overtake an earlier answer that is still waiting to go out.
     if (this.handle === undefined && (await context.turns.count({ outbox: conversation })) > 0) return;
-    if ((await takeSendSlot(context, channel, address)) > 0) return;
+    if ((await takeSendSlot(context, channel, address, 'preview')) > 0) return;
 
     const message = { key: partKey(claim.turn, 0), text: first.markup, plain: false, buttons: [] };
     if (this.handle === undefined) {

@@ -47,7 +47,7 @@ export function endingFields(
     outbox: parts.length > 0 ? turn.conversation : undefined,
     buttonKey: reply?.choices?.length ? newButtonKey() : undefined,
     exchange,
-    remembered: exchange && true,
+    history: exchange && turn.conversation,
     error: error && context.redact(error),
     troubleAt: error === undefined ? undefined : now,
     expiresAt: now + context.setup.config.privacy.retain.turns,

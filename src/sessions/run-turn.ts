@@ -38,7 +38,7 @@ export class TurnRun {
   async run(): Promise<void> {
     const { context, claim, setting, span } = this;
     const { turn } = claim;
-    const decided = turn.stopped ? undefined : await this.decide();
+    const decided = turn.stopped || claim.signal.aborted ? undefined : await this.decide();
     if (!decided && context.halted.aborted) {
       span.end({ state: 'released' });
       return claim.release();
@@ -47,7 +47,7 @@ export class TurnRun {
     span.end({ state: ending?.state ?? 'taken over', error: ending?.error });
     if (!ending) return;
 
-    const fields = { turn: turn.id, state: ending.state, error: ending.error };
+    const fields = { turn: turn.id, absorbed: turn.absorbed, state: ending.state, error: ending.error };
     if (ending.error) context.log.error(fields, 'turn did not go well');
     else context.log.debug(fields, 'turn ended');
     if (ending.reply) await context.coordinator.wake(DELIVERY_QUEUE, turn.conversation);
@@ -75,6 +75,7 @@ export class TurnRun {
       return await respond(context, setup, turn, setting, {
         caller,
         chat,
+        late: turn.late,
         signal,
         span,
         journal,

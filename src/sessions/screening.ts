@@ -8,8 +8,8 @@ import type { Ending } from './reply.js';
 import { stopTurns } from './stop.js';
 import type { Turn } from './turn.js';
 
-/** An ending that is decided on arrival. With a `notice`, its reply is sent only the first time. */
-export type Verdict = Ending & { notice?: string };
+/** An ending that is decided on arrival. With a `notice`, only the first such turn is stored and answered. */
+export type Verdict = Ending & { notice?: string; refused?: 'stranger' | 'rate' | 'length' | 'button' };
 
 /** Whether the message is meant for the bot. What is not is never stored. */
 export async function isAddressed(
@@ -43,10 +43,14 @@ export async function screen(
   setting: Setting,
 ): Promise<Verdict | undefined> {
   const { caller, say } = setting;
-  const refuse = (text: string): Verdict => ({ state: 'ignored', reply: { text } });
+  const refuse = (refused: Verdict['refused'], text?: string): Verdict => ({
+    state: 'ignored',
+    refused,
+    reply: text === undefined ? undefined : { text },
+  });
   const command = parseCommand(turn.text)?.name;
   if (!setting.allowed && command !== 'whoami') {
-    return { ...strangerVerdict(setting), notice: joinKey('stranger', caller.channel, caller.id) };
+    return { ...strangerVerdict(setting), refused: 'stranger', notice: joinKey('stranger', caller.channel, caller.id) };
   }
 
   const { coordinator } = context;
@@ -59,12 +63,13 @@ export async function screen(
     (await coordinator.take([{ key: `${counter}:${who}`, max, windowMs: MINUTE }], event)) === 0;
   // Someone who has hit the limit must still be able to stop what they started.
   if (!(await within(command === 'stop' ? 'stops' : 'messages', limit))) {
-    return (await within('warnings', 1)) ? refuse(say('refused.rate', { limit })) : { state: 'ignored' };
+    return refuse('rate', (await within('warnings', 1)) ? say('refused.rate', { limit }) : undefined);
   }
 
   if (!setting.allowed) return { state: 'answered', reply: whoami(setting) };
-  if (message.text.length > MAX_MESSAGE_CHARS) return refuse(say('refused.tooLong', { limit: MAX_MESSAGE_CHARS }));
-  if (turn.text === '') return refuse(say(message.button === undefined ? 'refused.attachment' : 'refused.button'));
+  if (message.text.length > MAX_MESSAGE_CHARS)
+    return refuse('length', say('refused.tooLong', { limit: MAX_MESSAGE_CHARS }));
+  if (turn.text === '' && message.button !== undefined) return refuse('button', say('refused.button'));
   if (command !== 'stop') return undefined;
   // A second delivery of an old /stop must not stop newer work.
   return (await context.turns.get(turn.id)) ? { state: 'ignored' } : stopTurns(context, turn, say);

@@ -46,10 +46,12 @@ export class Sessions {
 
   static async open(parts: SessionParts): Promise<Sessions> {
     const { store } = parts;
-    return new Sessions(parts, {
+    const sessions = new Sessions(parts, {
       turns: await store.collection(turnSpec),
       sentMessages: await store.collection(sentMessageSpec),
     });
+    await sessions.intake.followStoredTurns();
+    return sessions;
   }
 
   private constructor(parts: SessionParts, collections: Pick<SessionContext, 'turns' | 'sentMessages'>) {
@@ -103,9 +105,6 @@ export class Sessions {
   async start(): Promise<void> {
     const { context } = this;
     const { coordinator } = context;
-    for (const { receivedAt } of await context.turns.find({ queue: { gt: '' } }, { project: ['receivedAt'] })) {
-      this.intake.follow(receivedAt);
-    }
     const unsubscribe = await coordinator.subscribe(STOP_TOPIC, (id) => this.worker.abort(id));
     const sweeps = setInterval(() => this.logged('sweeping', sweep(context)).catch(() => undefined), SWEEP_EVERY_MS);
     this.running = {
@@ -153,12 +152,16 @@ export class Sessions {
     const adapter = await create({
       name,
       log,
-      accept: (messages) => this.intake.accept(name, messages),
+      accept: (messages) => {
+        // A webhook can be receiving although a step of its set-up keeps failing.
+        channel.hasConnected = true;
+        return this.intake.accept(name, messages);
+      },
       recent: (chat) => this.records.recentMessages(name, chat),
       publish: (topic, payload) => coordinator.publish(joinKey('channel', name, topic), payload),
       subscribe: (topic, listener) => coordinator.subscribe(joinKey('channel', name, topic), listener),
     });
-    const channel = new Channel(name, adapter, coordinator, log);
+    const channel: Channel = new Channel(name, adapter, coordinator, log);
     this.signatures.set(channel, signature);
     return channel;
   }

@@ -9,6 +9,8 @@ export type Outcome = 'answered' | 'failed' | 'cancelled' | 'expired' | 'merged'
 export interface Choice {
   label: string;
   text: string;
+  /** Set when the text is this sender's own and is not on show: only they can press it, once. */
+  owner?: string;
 }
 
 /** One platform message of a reply. A `dead` part is a dead letter. */
@@ -19,6 +21,8 @@ export interface Part {
   /** Absent where it is the same as `markup`. */
   plain?: string;
   choices?: Choice[];
+  /** It only says that another part was not delivered. */
+  apology?: boolean;
   error?: string;
 }
 
@@ -41,8 +45,8 @@ export interface Exchange extends PastExchange {
 }
 
 /**
- * One inbound event and all that comes of it: inbox entry, journal, outbox and history. `queue`, `running` and
- * `outbox` hold the conversation's key while they apply, so that their sparse indexes stay small.
+ * One inbound event and all that comes of it: inbox entry, journal, outbox and history. `queue`, `running`,
+ * `outbox` and `history` hold the conversation's key while they apply, so that their sparse indexes hold nothing else.
  */
 export interface Turn {
   id: string;
@@ -55,6 +59,8 @@ export interface Turn {
   attachment?: string;
   /** Where it came from, if the person did not type it. */
   origin?: 'button' | 'opened';
+  /** The platform held it for so long that it is answered, but may change nothing. */
+  late?: boolean;
 
   state: 'received' | 'running' | Outcome;
   queue?: string;
@@ -70,8 +76,10 @@ export interface Turn {
   journal?: JournalEntry[];
   /** The handle of the message that shows the answer so far. The first part replaces it. */
   preview?: string;
+  /** An edit may still be on its way, so the preview is removed instead. */
+  previewStalled?: boolean;
 
-  remembered?: boolean;
+  history?: string;
   exchange?: Exchange;
 
   parts: Part[];
@@ -99,7 +107,7 @@ export const turnSpec: CollectionSpec<Turn> = {
     running: 'string',
     epoch: 'number',
     stopped: 'boolean',
-    remembered: 'boolean',
+    history: 'string',
     outbox: 'string',
     revision: 'number',
     buttonKey: 'string',
@@ -108,7 +116,9 @@ export const turnSpec: CollectionSpec<Turn> = {
     expiresAt: 'number',
   },
   indexes: [
+    { fields: ['receivedAt'] },
     { fields: ['conversation', 'receivedAt'] },
+    { fields: ['history', 'receivedAt'] },
     { fields: ['queue', 'receivedAt', 'id'] },
     { fields: ['running'], unique: true },
     { fields: ['outbox', 'receivedAt', 'id'] },

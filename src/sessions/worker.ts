@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { type Claim, claimNext, hasExpired } from './claim.js';
 import type { SessionContext } from './context.js';
@@ -11,6 +12,8 @@ const LOOK_AHEAD = 50;
 export class Worker {
   private readonly slots: LimitFunction = pLimit(1);
   private readonly claims = new Map<string, Claim>();
+  /** A stop that shares a commit with the claim can be heard before the claim is. */
+  private readonly stopped = new LRUCache<string, true>({ max: 1000 });
 
   constructor(private readonly context: SessionContext) {
     context.halted.addEventListener('abort', () => {
@@ -23,6 +26,7 @@ export class Worker {
   }
 
   abort(turnId: string): void {
+    this.stopped.set(turnId, true);
     this.claims.get(turnId)?.abort();
   }
 
@@ -50,6 +54,7 @@ export class Worker {
     );
     if (!claim) return true;
     this.claims.set(claim.turn.id, claim);
+    if (this.stopped.has(claim.turn.id) || context.halted.aborted) claim.abort();
     try {
       await claim.markAbsorbed();
       await new TurnRun(context, claim).run();

@@ -80,6 +80,12 @@ export class Gate {
     const skill = this.skills.get(name);
     if (!skill) return { status: 'refused', text: `there is no skill named ${name}` };
     if (!mayUse(skill, caller)) return { status: 'refused', text: `it needs the role ${skill.roles.join(' or ')}` };
+    if (skill.writes && context.late) {
+      return {
+        status: 'refused',
+        text: 'this message arrived long after it was sent. Ask the person to send it again if it still stands',
+      };
+    }
     const scope = scopeFor(skill, args, context);
     if (typeof scope === 'string') return { status: 'refused', text: scope };
 

@@ -3,12 +3,16 @@ import { escapeRegExp } from '../core/values.js';
 /** Shorter values would match ordinary words. */
 const MIN_SECRET_LENGTH = 6;
 
+/** Only the hash of a generated token is kept, so it is recognised by its shape. */
+export const GENERATED_SECRET_PREFIX = 'hostline_';
+const GENERATED_SECRET = `${GENERATED_SECRET_PREFIX}[0-9a-f]{48}`;
+
 export type Redact = (text: string) => string;
 
 /** Removes known secrets from text. Old ones stay known, since work begun before a reload may still hold them. */
 export class Redactor {
   private readonly forms = new Set<string>();
-  private pattern: RegExp | undefined;
+  private pattern = new RegExp(GENERATED_SECRET, 'g');
 
   add(secrets: string[]): void {
     for (const secret of secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH)) {
@@ -18,8 +22,8 @@ export class Redactor {
       for (const form of forms) this.forms.add(form);
     }
     const longestFirst = [...this.forms].sort((a, b) => b.length - a.length);
-    if (longestFirst.length > 0) this.pattern = new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g');
+    this.pattern = new RegExp([GENERATED_SECRET, ...longestFirst.map(escapeRegExp)].join('|'), 'g');
   }
 
-  readonly redact: Redact = (text) => (this.pattern ? text.replace(this.pattern, '[secret]') : text);
+  readonly redact: Redact = (text) => text.replace(this.pattern, '[secret]');
 }

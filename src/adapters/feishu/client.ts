@@ -12,6 +12,8 @@ const INVALID_TOKEN = [99991663, 99991664, 99991671];
 const RATE_LIMITED = [99991400, 230020];
 /** Too long, a card that cannot be built (such as too many tables), too many elements, malformed content. */
 const BAD_CONTENT = [230025, 230099, 300305, 230001];
+/** The bot is not in the chat, or not available to the person. */
+const UNREACHABLE = [230002, 230013];
 /** The same `uuid` is still being sent. */
 const IN_PROGRESS = 230049;
 
@@ -103,6 +105,7 @@ function classify(status: number, body: Envelope | undefined, resetSeconds: numb
   if (status === 429 || is(RATE_LIMITED))
     return new FeishuError(code, 'retry-after', message, (resetSeconds || 1) * SECOND);
   if (is(BAD_CONTENT)) return new FeishuError(code, 'bad-markup', message);
+  if (is(UNREACHABLE)) return new FeishuError(code, 'unreachable', message);
   const passing = status >= 500 || !body || is([...INVALID_TOKEN, IN_PROGRESS]);
   return new FeishuError(code, passing ? 'retry' : 'permanent', message);
 }

@@ -9,7 +9,8 @@ export const feishuSchema = z.strictObject({
   transport: z.enum(['websocket', 'webhook']).default('websocket'),
   encryptKey: secret.optional().describe('For a webhook: events must be signed with it.'),
   verificationToken: secret.optional().describe('For a webhook: events must carry it.'),
-  watchdog: duration('30s', '1s', '10m').describe('How long the long connection may take to answer a ping.'),
+  // Each ping restarts the SDK's timer, so a value above the ping interval would never fire.
+  watchdog: duration('30s', '1s', '60s').describe('How long the long connection may take to answer a ping.'),
   apiBase: baseUrl.default('https://open.feishu.cn').describe('For Lark, https://open.larksuite.com.'),
 });
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { Adapter, SendReceipt } from '../../core/adapter.js';
+import { networkSendError } from '../../core/errors.js';
 import type { Address, Button, OutboundMessage } from '../../core/message.js';
 import { clip } from '../../core/values.js';
 import { type FeishuClient, FeishuError } from './client.js';
@@ -53,7 +54,12 @@ export function feishuSending(client: FeishuClient): Pick<Adapter, 'send' | 'pre
         const card = { ...cardOf(message), config: { streaming_mode: true, update_multi: true } };
         const created = await client.call('POST', CARDS, { type: 'card_json', data: JSON.stringify(card) });
         const { card_id } = cardSchema.parse(created).data;
-        const { messageId } = await post(address, card_id, 'interactive', { type: 'card', data: { card_id } });
+        const show = (): Promise<SendReceipt> =>
+          post(address, card_id, 'interactive', { type: 'card', data: { card_id } });
+        // The card may be showing, and asking again with the same key is the only way to learn its message id.
+        const { messageId } = await show().catch((error) =>
+          networkSendError(error).kind === 'unknown' ? show() : Promise.reject(error),
+        );
         return JSON.stringify([card_id, messageId ?? '', createdAt]);
       },
       update: (_address, handle, { text }) => write(handle, text),

@@ -41,6 +41,7 @@ function classify({ code, description, parameters, message }: TelegramError): Se
   if (code === 429) return new SendError('retry-after', text, (parameters?.retry_after || 1) * SECOND);
   if (code === 400 && /entit|too long|URL|non-empty|text is empty/i.test(description))
     return new SendError('bad-markup', text);
+  if (code === 403 || /(chat|thread) not found/.test(description)) return new SendError('unreachable', text);
   // A bad token is retried, because a reload can correct it.
-  return new SendError(code === 400 || code === 403 ? 'permanent' : 'retry', text);
+  return new SendError(code === 400 ? 'permanent' : 'retry', text);
 }

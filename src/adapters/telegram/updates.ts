@@ -67,33 +67,34 @@ export function translate({ update_id, message, callback_query: press }: Update,
   const attachment = ATTACHMENTS.find((kind) => kind in message);
   const written = message.text ?? message.caption;
   if (written === undefined && !attachment) return undefined;
+  const address = addressOf(message);
   const addressee = /^\/\w+@(\w+)/.exec(written ?? '')?.[1];
-  if (addressee && addressee.toLowerCase() !== bot.username.toLowerCase()) return undefined;
+  if (address.group && addressee && addressee.toLowerCase() !== bot.username.toLowerCase()) return undefined;
 
-  const text = (written ?? '').includes('@') ? withoutMention(written ?? '', bot) : (written ?? '');
+  const { text, named } = readMention(written ?? '', bot);
   const entities = message.entities ?? message.caption_entities ?? [];
   const replied = message.reply_to_message;
   return {
     ...event,
-    address: addressOf(message),
+    address,
     sender: senderOf(message.from),
     text,
     attachment,
     sentAt: message.date && message.date * SECOND,
     mentioned:
-      text !== (written ?? '') ||
+      named ||
       entities.some(({ type, user }) => type === 'text_mention' && user?.id === bot.id) ||
       // Every message in a topic "replies" to the message that created the topic.
       (replied?.from?.id === bot.id && !('forum_topic_created' in replied)),
   };
 }
 
-function withoutMention(text: string, { username }: Bot): string {
-  if (username === '') return text;
-  const name = escapeRegExp(username);
-  return text
-    .replace(new RegExp(`^(/\\w+)@${name}\\b`, 'i'), '$1')
-    .replace(new RegExp(`(?<![\\w@])@${name}\\b[,:]? ?`, 'gi'), '');
+/** A mention is removed only at either end. In between, it is part of what the person is saying. */
+function readMention(written: string, { username }: Bot): { text: string; named: boolean } {
+  if (username === '' || !written.includes('@')) return { text: written, named: false };
+  const name = `@${escapeRegExp(username)}\\b`;
+  const text = written.trim().replace(new RegExp(`^(/\\w+)${name}|^${name}[,:]?|\\s${name}$`, 'gi'), '$1');
+  return { text, named: text !== written.trim() || new RegExp(`(?<![\\w@/])${name}`, 'i').test(text) };
 }
 
 function addressOf({ chat, message_id, message_thread_id, is_topic_message }: z.infer<typeof placeSchema>): Address {
