@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ConfigCheck, Report } from '../config/check.js';
+import { below, type ConfigCheck } from '../config/check.js';
 import type { Adapter, AdapterContext } from '../core/adapter.js';
 import type { Locale } from '../text/messages.js';
 import { checkFeishu, feishuSchema } from './feishu/schema.js';
@@ -25,7 +25,7 @@ export async function createAdapter(config: AdapterConfig, context: AdapterConte
 
 export const checkAdapters: ConfigCheck<{ channels: Record<string, z.input<AdapterSchema>> }> = (config, reportAt) => {
   for (const [name, channel] of Object.entries(config.channels ?? {})) {
-    const report: Report = (path, message) => reportAt(['channels', name, ...path], message);
+    const report = below(reportAt, 'channels', name);
     if (channel.type === 'telegram') checkTelegram(channel, report);
     if (channel.type === 'feishu') checkFeishu(channel, report);
   }

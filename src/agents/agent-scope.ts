@@ -1,5 +1,5 @@
 import type { Caller, Chat } from '../core/caller.js';
-import { TURN_VOCABULARY, turnScope, type Vocabulary } from '../text/template.js';
+import { TURN_VOCABULARY, type Vocabulary } from '../text/template.js';
 
 export interface Now {
   date: string;
@@ -14,7 +14,10 @@ export function agentVocabulary(vars: object): Vocabulary {
 
 /** The values of `agentVocabulary`. */
 export function agentScope(name: string, vars: object, now: Now, turn: { caller: Caller; chat: Chat }): object {
-  return { ...turnScope(turn), agent: { name }, now, vars };
+  // Null prints as nothing, where undefined would fail the turn.
+  const caller = { ...turn.caller, person: turn.caller.person ?? null };
+  const chat = { ...turn.chat, name: turn.chat.name ?? null, thread: turn.chat.thread ?? null };
+  return { caller, chat, agent: { name }, now, vars };
 }
 
 /** The current time in a zone. Formatting is slow, so it is done once a minute. */

@@ -80,12 +80,14 @@ export class Agents {
     if (!route.agent.model) return this.answerWithoutModel(question, route, context);
 
     const { gate, redact } = this;
-    const work: TurnWork = { team, gate, redact, hopsLeft: team.host.config.maxHops, failedSubAgents: new Map() };
-    const input = redact(context.chat.group ? `${context.caller.name}: ${question.text}` : question.text);
+    const work: TurnWork = { team, gate, redact, hopsLeft: team.host.config.maxHops };
+    // Indented, so that no line of a message can pass for another sender's.
+    const { chat, caller } = context;
+    const input = redact(chat.group ? `${caller.name}: ${question.text.replaceAll('\n', '\n  ')}` : question.text);
     const loop = new ToolLoop(work, route.agent, question.history, input);
     const { say } = question;
     const subAgentNotes = (): string[] =>
-      [...work.failedSubAgents.keys()].map((agent) => say('note.subAgentFailed', { agent: codeSpan(agent) }));
+      [...loop.failedSubAgents.keys()].map((agent) => say('note.subAgentFailed', { agent: codeSpan(agent) }));
     try {
       const { message, cut } = await loop.run(context);
       const text = clip(message.text, MAX_ANSWER_CHARS);
@@ -97,7 +99,7 @@ export class Agents {
         floor: lent ? undefined : loop.agent.name,
         messages: [...loop.messages, { ...message, text }],
         failed: false,
-        error: [...work.failedSubAgents].map(([agent, cause]) => `${agent}: ${cause}`).join('; ') || undefined,
+        error: [...loop.failedSubAgents].map(([agent, cause]) => `${agent}: ${cause}`).join('; ') || undefined,
       };
     } catch (error) {
       if (!(error instanceof AgentFailure)) throw error;
@@ -136,7 +138,9 @@ export class Agents {
     context: TurnContext,
     mark: 'noModel.fixed' | 'noModel.down',
   ): Promise<{ agent: Agent; text: string | undefined }> {
-    const guess = route.by === 'host' ? this.under(host).router.bestGuess(text) : undefined;
+    // Without a model, the agent that has the floor cannot hand back.
+    const open = route.by === 'host' || (route.by === 'floor' && mark === 'noModel.down');
+    const guess = open ? this.under(host).router.bestGuess(text) : undefined;
     if (guess) context.span.child('route', guess.name, { by: 'examples' }).end();
     const agent = guess ?? route.agent;
     const answer = await fixedAnswer(agent, this.gate, context, say);

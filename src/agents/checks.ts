@@ -1,7 +1,8 @@
 import type { z } from 'zod';
-import { type ConfigCheck, checkReference, type Draft, type Report } from '../config/check.js';
+import { below, type ConfigCheck, checkReference, type Draft, type Report } from '../config/check.js';
 import { suggest } from '../config/problem.js';
 import { defaultModelName } from '../models/schema.js';
+import { isRequired } from '../skills/parameters.js';
 import { effectOf, type SkillInput } from '../skills/schema.js';
 import { checkTemplate } from '../text/template.js';
 import { agentVocabulary } from './agent-scope.js';
@@ -20,7 +21,7 @@ export const checkAgents: ConfigCheck<Sections> = (config, reportAt) => {
   if (agents.length === 0)
     reportAt(['agents'], 'needs at least one agent, such as `host: { persona: You help the team. }`');
   for (const [name, agent] of agents) {
-    const report: Report = (path, message) => reportAt(['agents', name, ...path], message);
+    const report = below(reportAt, 'agents', name);
     for (const section of ['skills', 'subAgents'] as const) {
       for (const [index, item] of (agent[section] ?? []).entries()) {
         const target = section === 'skills' ? 'skills' : 'agents';
@@ -74,8 +75,12 @@ function checkWithoutModel(agent: Draft<AgentInput>, skills: Record<string, Draf
     report(['withoutModel'], 'needs a `skill`, a `reply` or both');
   if (!withoutModel?.skill) return;
   const path = ['withoutModel', 'skill'];
+  const skill = skills[withoutModel.skill];
+  const { parameters = {}, bind = {} } = skill?.type === 'http' ? skill : {};
+  const needed = Object.entries(parameters).find(([key, parameter]) => isRequired(parameter) && !(key in bind));
+  if (needed) report(path, `needs "${needed[0]}", which only a model could give. Give that parameter a default`);
   if (!agent.skills?.includes(withoutModel.skill)) report(path, "must also be in the agent's `skills`. Add it there");
-  else if (effectOf(skills[withoutModel.skill] ?? {}) === 'write') {
+  else if (effectOf(skill ?? {}) === 'write') {
     report(path, 'must be a read skill, since it runs on a loose match of the message. Choose another');
   }
 }

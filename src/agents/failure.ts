@@ -1,4 +1,6 @@
+import type { ChatMessage, ToolCall } from '../core/chat.js';
 import { TimeoutError } from '../core/time.js';
+import { clip } from '../core/values.js';
 import { ModelError } from '../models/model-error.js';
 
 /** Why an agent gave no answer. The message is for admins; `kind` selects what the person is told. */
@@ -18,4 +20,17 @@ export class AgentFailure extends Error {
 export function asAgentFailure(error: unknown, agent: string): unknown {
   if (error instanceof ModelError) return new AgentFailure('model', agent, error.message);
   return error instanceof TimeoutError ? new AgentFailure('time', agent, `${agent} ${error.message}`) : error;
+}
+
+/** So that a host does not have a failed sub-agent's writes made again. */
+export function callsMade(messages: ChatMessage[]): string {
+  const lines = messages.flatMap((message) => {
+    if (message.role === 'tool') return `Result: ${clip(message.text, 300)}`;
+    return message.role === 'assistant' ? (message.calls ?? []).map(describeCall) : [];
+  });
+  return lines.length > 0 ? `\nIt had already made these calls, which must not be repeated:\n${lines.join('\n')}` : '';
+}
+
+export function describeCall({ name, args }: ToolCall): string {
+  return `${name} ${clip(JSON.stringify(args), 500)}`;
 }

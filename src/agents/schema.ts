@@ -31,7 +31,7 @@ export const agentSchema = z.strictObject({
     .max(50)
     .default(8)
     .describe("Transfers and delegations in one turn. Read from the chat's host."),
-  maxSteps: z.int().min(1).max(50).default(10).describe('Model calls in one turn.'),
+  maxSteps: z.int().min(1).max(50).default(10).describe('Model calls each time it takes a message.'),
   timeout: duration('5m', '100ms', '1h').describe('How long it may work on one message.'),
   contextTokens: z.int().min(100).max(2_000_000).default(16_000).describe('Room for history and tool results.'),
   opening: longText.optional().describe('Greets someone who opens the chat. A template.'),

@@ -31,6 +31,7 @@ export class Team {
 
   /** Whether routing to this agent gives it the following messages too. A delegating host keeps them. */
   keepsFloor(agent: Agent): boolean {
-    return this.hostOf(agent)?.config.dispatch !== 'delegate';
+    const host = this.hostOf(agent);
+    return !host || (host.config.dispatch !== 'delegate' && this.keepsFloor(host));
   }
 }

@@ -8,12 +8,13 @@ import { ModelError } from '../models/model-error.js';
 import type { Gate } from '../skills/gate.js';
 import type { Redact } from '../text/redactor.js';
 import type { Agent } from './agent.js';
-import { AgentFailure, asAgentFailure } from './failure.js';
+import { AgentFailure, asAgentFailure, callsMade, describeCall } from './failure.js';
 import { assemblePrompt, type PastExchange } from './prompt.js';
 import type { Team } from './team.js';
 import { type TeamTool, teamTools } from './team-tools.js';
 
 const MAX_PARALLEL_CALLS = 16;
+const ANSWER_MARK = ':answer';
 
 /** What the runs of one turn share. */
 export interface TurnWork {
@@ -21,8 +22,6 @@ export interface TurnWork {
   gate: Gate;
   redact: Redact;
   hopsLeft: number;
-  /** Sub-agents that were asked and gave no answer, with the cause. */
-  failedSubAgents: Map<string, string>;
 }
 
 interface Step extends ModelAnswer {
@@ -30,6 +29,7 @@ interface Step extends ModelAnswer {
 }
 
 interface Delegated {
+  agent: string;
   text: string;
   failures: [agent: string, cause: string][];
 }
@@ -41,6 +41,8 @@ interface Delegated {
 export class ToolLoop {
   /** The message, then every call with its result. Transfers are left out, so each agent sees a plain conversation. */
   readonly messages: ChatMessage[];
+  /** Sub-agents that were asked and gave no answer, with the cause. */
+  readonly failedSubAgents = new Map<string, string>();
   private steps = 0;
   private handover: string | undefined;
   private readonly top: Agent | undefined;
@@ -90,7 +92,9 @@ export class ToolLoop {
       if (!step) {
         step = { ...(await this.askModel(context)), agent: agent.name };
         if (!step.message.calls) return step;
-        if (own >= agent.config.maxSteps) {
+        const onlyTransfers =
+          this.work.hopsLeft > 0 && step.message.calls.every(({ name }) => this.toolNamed(name)?.kind === 'transfer');
+        if (own >= agent.config.maxSteps && !onlyTransfers) {
           throw new AgentFailure('steps', agent.name, `${agent.name} reached its maxSteps of ${own}`);
         }
         await context.journal.record(key, step);
@@ -100,6 +104,10 @@ export class ToolLoop {
       await this.runCalls(step, key, context);
     }
     return undefined;
+  }
+
+  private toolNamed(name: string): TeamTool | undefined {
+    return teamTools(this.work.team, this.agent, this.top).find((tool) => tool.name === name);
   }
 
   private askModel(context: TurnContext): Promise<ModelAnswer> {
@@ -117,18 +125,19 @@ export class ToolLoop {
   }
 
   private async runCalls({ message }: Step, key: string, context: TurnContext): Promise<void> {
-    const others = teamTools(this.work.team, this.agent, this.top);
-    const toolOf = (call: ToolCall): TeamTool | undefined => others.find(({ name }) => name === call.name);
     const transfer =
-      this.work.hopsLeft > 0 ? message.calls?.find((call) => toolOf(call)?.kind === 'transfer') : undefined;
+      this.work.hopsLeft > 0
+        ? message.calls?.find((call) => this.toolNamed(call.name)?.kind === 'transfer')
+        : undefined;
     if (transfer) this.work.hopsLeft--;
-    const calls = (message.calls ?? []).filter((call) => !transfer || toolOf(call)?.kind !== 'transfer');
+    const calls = (message.calls ?? []).filter((call) => !transfer || this.toolNamed(call.name)?.kind !== 'transfer');
 
+    // A call's key is its place in the response as recorded, which no change of config can move.
     // Every call is waited for, so that no write is still running when the turn ends.
     const settled = await Promise.allSettled(
       calls.map(async (call, index) => {
         if (index >= MAX_PARALLEL_CALLS) return `Not run: make at most ${MAX_PARALLEL_CALLS} calls at once.`;
-        return this.runCall(call, toolOf(call), `${key}.${index}`, context);
+        return this.runCall(call, this.toolNamed(call.name), `${key}.${message.calls?.indexOf(call)}`, context);
       }),
     );
     const results = settled.map((outcome, index): ToolResultMessage => {
@@ -139,7 +148,7 @@ export class ToolLoop {
     const errors = settled.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []));
     if (errors.length > 0) throw errors.find((error) => error instanceof AgentFailure) ?? errors[0];
 
-    const target = transfer && toolOf(transfer)?.target;
+    const target = transfer && this.toolNamed(transfer.name)?.target;
     if (!target) return;
     const reason =
       typeof transfer.args.reason === 'string' ? ` Its note: ${JSON.stringify(clip(transfer.args.reason, 300))}.` : '';
@@ -154,11 +163,15 @@ export class ToolLoop {
     context: TurnContext,
   ): Promise<string> {
     const { agent, work } = this;
-    if (call.malformed) return 'Not run: the arguments were not a JSON object.';
-    if (tool) {
-      if (work.hopsLeft <= 0) return 'Not run: this turn has used all its hops. Answer by yourself.';
+    if (call.malformed) return 'Not run: the call was malformed. If you meant it, make it again with JSON arguments.';
+    const answered = context.journal.get<Delegated>(key + ANSWER_MARK);
+    if (tool || answered) {
+      if (work.hopsLeft <= 0 && !answered) return 'Not run: this turn has used all its hops. Answer by yourself.';
       work.hopsLeft--;
-      return this.delegate(tool.target, call, key, context);
+      const result = answered ?? (await this.delegate((tool as TeamTool).target, call, key, context));
+      for (const [name, cause] of result.failures) this.failedSubAgents.set(name, cause);
+      if (!result.failures.some(([name]) => name === result.agent)) this.failedSubAgents.delete(result.agent);
+      return result.text;
     }
     // The journal outranks the config, which may have changed since the call was made.
     const begun = work.gate.hasBegun(key, context);
@@ -166,31 +179,30 @@ export class ToolLoop {
     const { status, text } = await work.gate.call(call.name, call.args, key, context);
     if (status === 'unknown') {
       // The turn ends here, so that only a person can ask for the write again.
-      const shown = `${call.name} ${clip(JSON.stringify(call.args), 500)}`;
-      throw new AgentFailure('unknownOutcome', agent.name, `the outcome of ${call.name} is unknown: ${text}`, shown);
+      throw new AgentFailure(
+        'unknownOutcome',
+        agent.name,
+        `the outcome of ${call.name} is unknown: ${text}`,
+        describeCall(call),
+      );
     }
     return status === 'ok' ? text : `${status === 'refused' ? 'Not run' : 'Failed'}: ${text}`;
   }
 
-  private async delegate(target: Agent, { args }: ToolCall, key: string, context: TurnContext): Promise<string> {
-    const { failedSubAgents } = this.work;
-    let result = context.journal.get<Delegated>(key);
-    if (!result) {
-      const question = typeof args.question === 'string' && args.question.trim() ? args.question : this.input;
-      const loop = new ToolLoop(this.work, target, [], question, key);
-      const text = await loop.run({ ...context, onDraft: undefined }).then(
-        (answer) => answer.message.text,
-        (error) => {
-          if (!(error instanceof AgentFailure) || error.kind === 'unknownOutcome') throw error;
-          failedSubAgents.set(target.name, error.message);
-          return `Failed: ${target.name} gave no answer (cause: ${error.kind}). Say that its part is missing.`;
-        },
-      );
-      result = { text, failures: [...failedSubAgents] };
-      await context.journal.record(key, result);
-    }
-    for (const [agent, cause] of result.failures) failedSubAgents.set(agent, cause);
-    return result.text;
+  private async delegate(target: Agent, { args }: ToolCall, key: string, context: TurnContext): Promise<Delegated> {
+    const question = typeof args.question === 'string' && args.question.trim() ? args.question : this.input;
+    const loop = new ToolLoop(this.work, target, [], question, key);
+    const text = await loop.run({ ...context, onDraft: undefined }).then(
+      ({ message, cut }) => message.text + (cut ? '\n[This answer was cut off.]' : ''),
+      (error) => {
+        if (!(error instanceof AgentFailure) || error.kind === 'unknownOutcome') throw error;
+        loop.failedSubAgents.set(target.name, error.message);
+        return `Failed: ${target.name} gave no answer (cause: ${error.kind}). Say that its part is missing.${callsMade(loop.messages)}`;
+      },
+    );
+    const result: Delegated = { agent: target.name, text, failures: [...loop.failedSubAgents] };
+    await context.journal.record(key + ANSWER_MARK, result);
+    return result;
   }
 }
 

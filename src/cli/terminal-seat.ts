@@ -22,7 +22,9 @@ export function takeSeat(
   const person = as === undefined ? undefined : entry(config.people, as, '--as', 'people');
   const chat = inChat === undefined ? undefined : entry(config.chats, inChat, '--in', 'chats');
   const sender = { id: as ?? 'you' };
-  const agent = chat ? channelAgents.get(chat.channel) : channelAgents.values().next().value;
+  const written = chat ? channelAgents.get(chat.channel) : channelAgents.values().next().value;
+  // A channel's variables need not be set here, so its agent may be unknown.
+  const agent = Object.keys(config.agents).find((name) => name === written);
   return {
     sender,
     address: { chat: chat?.id ?? sender.id, thread: chat?.thread, group: chat !== undefined },

@@ -9,10 +9,15 @@ export type Draft<T> = T extends unknown[]
       : { [K in keyof T]?: Draft<T[K]> }
     : T;
 
-export type Report = (path: KeyPath, message: string) => void;
+/** A mistake in a value whose variable is unset is dropped, unless it is `certain` whatever that variable holds. */
+export type Report = (path: KeyPath, message: string, certain?: boolean) => void;
 
-/** A rule that spans several keys. */
-export type ConfigCheck<T> = (config: Draft<T>, report: Report) => void;
+export function below(report: Report, ...prefix: KeyPath): Report {
+  return (path, message, certain) => report([...prefix, ...path], message, certain);
+}
+
+/** A rule that spans several keys. `doubtful` tells whether a key's value was refused, or awaits a variable. */
+export type ConfigCheck<T> = (config: Draft<T>, report: Report, doubtful: (path: KeyPath) => boolean) => void;
 
 /** Reports a name that has no entry in the section it refers to. */
 export function checkReference(

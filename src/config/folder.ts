@@ -44,21 +44,28 @@ export function readFolder(source: ConfigSource, sections: string[], problems: C
   let readable = true;
   const refuse = (file: string, key: string, message: string): void =>
     void problems.push({ file, line: 1, key, message });
-  const readMap = (file: string, ifMissing: string): ConfigNode & { value: Map<string, ConfigNode> } => {
+  const readMap = (
+    file: string,
+    ifMissing: string,
+    hasHeadings = true,
+  ): ConfigNode & { value: Map<string, ConfigNode> } => {
     const node = existsSync(file) ? readYamlFile(file, problems) : refuse(file, '', `does not exist. ${ifMissing}`);
-    if (node?.value instanceof Map) return { ...node, value: node.value };
+    // A heading whose lines are all commented out says nothing. In a profile it must not delete the section.
+    const written = ([, child]: [string, ConfigNode]): boolean => !(child.blank && hasHeadings);
+    if (node?.value instanceof Map) return { ...node, value: new Map([...node.value].filter(written)) };
     if (node && node.value !== null) refuse(file, '', 'must hold lines of "key: value"');
     if (node?.value !== null) readable = false;
     return { file, line: 1, value: new Map() };
   };
 
+  if (statSync(source.folder, { throwIfNoEntry: false })?.isFile()) {
+    throw new ConfigError([{ file: source.folder, line: 1, key: '', message: 'is a file. Give --config its folder' }]);
+  }
   const misnamed = existsSync(join(source.folder, 'hostline.yml'));
   const root = readMap(
     join(source.folder, MAIN_FILE),
     misnamed ? 'Rename hostline.yml to it' : 'Make one with `hostline init`, or name its folder with --config',
   );
-  // A heading whose entries are all commented out.
-  for (const [key, node] of root.value) if (node.value === null && sections.includes(key)) root.value.delete(key);
 
   for (const { section, name, file } of entryFiles(source.folder, sections)) {
     const parent = root.value.get(section) ?? { file, line: 1, value: new Map<string, ConfigNode>() };
@@ -66,7 +73,7 @@ export function readFolder(source: ConfigSource, sections: string[], problems: C
     if (!(parent.value instanceof Map)) continue;
     const other = parent.value.get(name);
     if (other) refuse(file, `${section}.${name}`, `is also defined at ${other.file}:${other.line}. Keep one of them`);
-    else parent.value.set(name, readMap(file, 'It may be a broken link'));
+    else parent.value.set(name, readMap(file, 'It may be a broken link', false));
   }
 
   const profile = profileFile(source);

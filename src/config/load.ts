@@ -1,10 +1,10 @@
 import type { z } from 'zod';
 import { isRecord } from '../core/values.js';
-import type { ConfigCheck, Draft } from './check.js';
+import type { ConfigCheck, Draft, Report } from './check.js';
 import { type ConfigSource, envFile, readFolder } from './folder.js';
 import { ConfigError, type ConfigProblem, formatKey, type KeyPath } from './problem.js';
 import { findSecrets } from './secrets.js';
-import { type ConfigNode, nearestNode, nodeAt, toPlain } from './tree.js';
+import { type ConfigNode, emptyVariableAt, nearestNode, nodeAt, toPlain } from './tree.js';
 import { type Mistake, validate } from './validate.js';
 import { fillVariables, readEnvironment } from './variables.js';
 
@@ -61,7 +61,7 @@ function inspect<Output, Input>(
   const problems: ConfigProblem[] = [];
   const environment = readEnvironment(envFile(source), problems);
   const root = readFolder(source, format.sections, problems);
-  const { used, unset } = fillVariables(root, environment);
+  const { used, unset, malformed, withBraces } = fillVariables(root, environment);
   const { value, mistakes } = validate(root, format.schema);
   const report = (path: KeyPath, message: string): void => {
     const { file, line } = nearestNode(root, path);
@@ -71,6 +71,8 @@ function inspect<Output, Input>(
   for (const { name, path } of unset) {
     if (!mayBeUnset(path)) report(path, `${name} is not set. Set it in the environment or in ${envFile(source)}`);
   }
+  for (const path of malformed)
+    report(path, 'has a variable that cannot be read. Write ${NAME} or ${NAME:-default}, or $${ for the text ${');
   const unsetKeys = new Set(unset.map(({ path }) => formatKey(path)));
   for (const { path, message, unknownKey } of mistakes) {
     const feature = format.missingFeature(formatKey(path), nodeAt(root, path)?.value);
@@ -80,12 +82,18 @@ function inspect<Output, Input>(
 
   const plain = toPlain(root);
   const secrets = findSecrets(plain, used);
-  const doubtful = [...mistakes, ...unset].flatMap((mistake) => prune(plain, mistake));
-  for (const check of format.checks) {
-    check(plain as Draft<Input>, (path, message) => {
-      if (!doubtful.some((pruned) => within(path, pruned))) report(path, message);
-    });
-  }
+  const pruned = mistakes.flatMap((mistake) => prune(plain, mistake));
+  const among = (paths: KeyPath[], path: KeyPath): boolean => paths.some((outer) => within(path, outer));
+  const uncertain = [...pruned, ...malformed, ...unset.map(({ path }) => path)];
+  const reportChecked: Report = (path, message, certain) => {
+    if (among(certain ? pruned : uncertain, path)) return;
+    const variable = emptyVariableAt(root, path);
+    // The usual message would quote the variable's value, which may be a secret.
+    if (among(withBraces, path))
+      report(path, 'gets {{ or {% from a variable. Put {% raw %} and {% endraw %} around that');
+    else report(path, variable ? `${message} (${variable} is not set)` : message);
+  };
+  for (const check of format.checks) check(plain as Draft<Input>, reportChecked, (path) => among(uncertain, path));
 
   if (problems.length > 0) {
     throw new ConfigError(problems.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line));
@@ -106,7 +114,7 @@ function prune(config: unknown, { path, meant }: Pick<Mistake, 'path' | 'meant'>
   const parent = target.slice(0, -1).reduce((value, step) => (isRecord(value) ? value[step] : undefined), config);
   const key = String(target.at(-1));
   // A named entry keeps its name, so that references to it hold.
-  if (isRecord(parent) && target.length === 2 && typeof parent[key] === 'object') parent[key] = {};
+  if (isRecord(parent) && target.length === 2 && Object.hasOwn(parent, key)) parent[key] = {};
   else if (isRecord(parent)) delete parent[key];
   return meant ? [target, meant] : [target];
 }

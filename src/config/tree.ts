@@ -9,6 +9,8 @@ export interface ConfigNode {
   value: Scalar | ConfigNode[] | Map<string, ConfigNode>;
   /** A number or boolean as it was typed, for keys that turn out to want text. */
   source?: string;
+  /** A key with nothing after it, as opposed to a written `null`. */
+  blank?: boolean;
   /** Keys that were left out because their variable is empty, with that variable. */
   leftOut?: Map<string, string>;
 }
@@ -25,6 +27,11 @@ export function childOf({ value }: ConfigNode, step: string | number): ConfigNod
 
 export function nodeAt(root: ConfigNode, path: KeyPath): ConfigNode | undefined {
   return path.reduce<ConfigNode | undefined>((node, step) => node && childOf(node, step), root);
+}
+
+/** The variable whose being empty left this key out. */
+export function emptyVariableAt(root: ConfigNode, path: KeyPath): string | undefined {
+  return nodeAt(root, path.slice(0, -1))?.leftOut?.get(String(path.at(-1)));
 }
 
 /** The node at the path or, for a missing key, the closest one above it. */

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { formatKey, type KeyPath, likelyMeant, ODD_SPACE_HINT, suggest } from './problem.js';
-import { type ConfigNode, nodeAt, toPlain } from './tree.js';
+import { type ConfigNode, emptyVariableAt, nodeAt, toPlain } from './tree.js';
 
 type Issue = z.core.$ZodIssue;
 
@@ -76,7 +76,7 @@ function describe(root: ConfigNode, issue: Issue, path: KeyPath): string {
   const node = nodeAt(root, path);
   const choices = choicesOf(issue);
   if (!node) {
-    const variable = nodeAt(root, path.slice(0, -1))?.leftOut?.get(String(path.at(-1)));
+    const variable = emptyVariableAt(root, path);
     if (variable) return `is required, but ${variable} is not set. Set it in the environment or in .env`;
     return choices ? `is missing. Add it with one of: ${choices.join(', ')}` : 'is missing. Add it';
   }

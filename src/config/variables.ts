@@ -8,9 +8,15 @@ export interface FilledVariables {
   /** The variables that were used, with their values. */
   used: Map<string, string>;
   unset: { name: string; path: KeyPath }[];
+  /** Values with what is meant as a variable but is none. Taken as text, it could become a password. */
+  malformed: KeyPath[];
+  /** Values into which a variable put something that looks like a template. */
+  withBraces: KeyPath[];
 }
 
-const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+/** `${{ price }}` is a dollar sign before a template, unless it reads like a CI system's variable. */
+const VARIABLE =
+  /\$\$\{|\$\{(?!\{(?! ?(?:secrets|env)\.))(?:([A-Za-z_]\w*)(?::-((?:(?!\$\{)[^}])*))?\})?|^\$[A-Z][A-Z\d_]+$/g;
 const OPTIONAL_VALUE = /^\$\{([A-Za-z_]\w*):-\}$/;
 
 /** The process's variables win over the file's, unless they are empty. */
@@ -22,11 +28,16 @@ export function readEnvironment(file: string, problems: ConfigProblem[]): Map<st
 
 /** Fills in `${NAME}` and `${NAME:-default}` in place. `$${NAME}` stands for the text `${NAME}`. */
 export function fillVariables(root: ConfigNode, environment: Map<string, string>): FilledVariables {
-  const filled: FilledVariables = { used: new Map(), unset: [] };
+  const filled: FilledVariables = { used: new Map(), unset: [], malformed: [], withBraces: [] };
   const fillText = (text: string, path: KeyPath): string =>
-    text.replace(VARIABLE, (whole, escaped: string, name: string, fallback: string | undefined) => {
-      if (escaped) return whole.slice(1);
+    text.replace(VARIABLE, (whole, name: string | undefined, fallback: string | undefined) => {
+      if (whole === '$${') return '${';
+      if (name === undefined) {
+        filled.malformed.push(path);
+        return whole;
+      }
       const value = environment.get(name);
+      if (/\{[{%]/.test(value ?? '')) filled.withBraces.push(path);
       if (value !== undefined) filled.used.set(name, value);
       else if (fallback === undefined) filled.unset.push({ name, path });
       return value ?? fallback ?? whole;
@@ -43,7 +54,8 @@ export function fillVariables(root: ConfigNode, environment: Map<string, string>
     if (!(value instanceof Map)) return undefined;
     for (const [key, child] of value) {
       const variable = fill(child, [...path, key]);
-      if (variable === undefined) continue;
+      // Without `roles`, a skill would be open to everyone.
+      if (variable === undefined || key === 'roles') continue;
       value.delete(key);
       node.leftOut = (node.leftOut ?? new Map()).set(key, variable);
     }

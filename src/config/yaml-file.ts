@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLMap } from 'yaml';
 import { type ConfigProblem, formatKey, type KeyPath, ODD_SPACE_HINT } from './problem.js';
 import { readTextFile } from './text-file.js';
-import type { ConfigNode, Scalar } from './tree.js';
+import type { ConfigNode } from './tree.js';
 
 const MAX_DEPTH = 40;
 const MAX_VALUES = 500_000;
@@ -21,7 +21,10 @@ export function readYamlFile(file: string, problems: ConfigProblem[]): ConfigNod
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (error) {
     const { line } = lineCounter.linePos(error.pos[0]);
-    report(line, [], `is not valid YAML: ${error.message}. ${syntaxHint(text.split('\n')[line - 1] ?? '')}`);
+    if (error.code === 'MULTIPLE_DOCS') report(line, [], 'starts a second YAML document. Remove the --- line');
+    else if (error.code === 'BAD_DQ_ESCAPE')
+      report(line, [], "has a backslash inside double quotes. Use 'single quotes'");
+    else report(line, [], `is not valid YAML: ${error.message}. ${syntaxHint(text.split('\n')[line - 1] ?? '')}`);
     return undefined;
   }
 
@@ -66,11 +69,12 @@ export function readYamlFile(file: string, problems: ConfigProblem[]): ConfigNod
   }
 }
 
-function scalar(value: unknown, source: string | undefined): Pick<ConfigNode, 'value' | 'source'> {
+function scalar(value: unknown, source: string | undefined): Pick<ConfigNode, 'value' | 'source' | 'blank'> {
+  if (value === null) return { value, blank: !source };
   if (typeof value === 'bigint')
     return { value: Number.isSafeInteger(Number(value)) ? Number(value) : `${source}`, source };
   if (typeof value === 'number' || typeof value === 'boolean') return { value, source };
-  return { value: value === null || typeof value === 'string' ? (value as Scalar) : `${source}` };
+  return { value: typeof value === 'string' ? value : `${source}` };
 }
 
 /** `<<: *shared` brings in another map's keys, below the map's own. */

@@ -4,7 +4,8 @@ import { localeSchema } from '../text/messages.js';
 
 function isTimeZone(zone: string): boolean {
   try {
-    return Boolean(new Intl.DateTimeFormat('en', { timeZone: zone }));
+    // Abbreviations are ambiguous: CST would be Chicago, not China.
+    return /\/|^(UTC|GMT)$/.test(zone) && Boolean(new Intl.DateTimeFormat('en', { timeZone: zone }));
   } catch {
     return false;
   }

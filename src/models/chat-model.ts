@@ -13,7 +13,7 @@ export interface ModelRequest {
 export interface ModelAnswer {
   /** Has text, tool calls or both. */
   message: AssistantMessage;
-  /** The model stopped at its length limit. */
+  /** The model stopped at its length limit, or a filter stopped it. */
   cut: boolean;
 }
 

@@ -10,6 +10,10 @@ const FIRST_RETRY_MS = 500;
 /** A person is waiting, so a longer `Retry-After` moves on to the fallback instead. */
 const MAX_RETRY_MS = 30 * SECOND;
 
+/** Finish reasons. DeepSeek and GLM report their own outages this way. */
+const INTERRUPTED = /^(insufficient_system_resource|network_error|error)$/i;
+const CUT_SHORT = /^(length|max_tokens|content_filter|sensitive)$/i;
+
 interface Endpoint {
   name: string;
   config: ModelConfig;
@@ -80,9 +84,10 @@ async function askOnce(
     const reason = metadata.finish_reason ?? metadata.stop_reason ?? answer.additional_kwargs.stop_reason;
     // Stored, an answer that is all reasoning would make providers refuse every later request.
     if (!message.text && !message.calls) throw new ModelError(`the answer was empty (finish reason: ${reason})`);
+    if (INTERRUPTED.test(String(reason))) throw new ModelError(`the answer was interrupted (finish reason: ${reason})`);
     const { input_tokens: inputTokens, output_tokens: outputTokens } = answer.usage_metadata ?? {};
     span.end({ answer: message, finishReason: reason, inputTokens, outputTokens });
-    return { message, cut: /^(length|max_tokens)$/i.test(String(reason)) };
+    return { message, cut: CUT_SHORT.test(String(reason)) };
   } catch (error) {
     span.end({ error: ModelError.from(error).message });
     throw error;

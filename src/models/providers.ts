@@ -1,9 +1,8 @@
 import type { AIMessage, AIMessageChunk, BaseMessage } from '@langchain/core/messages';
-import { suggest } from '../config/problem.js';
 import { describeError, OperatorError } from '../core/errors.js';
 import type { Draft } from '../core/turn-context.js';
 import { OpenAiCompatibleModel } from './openai/chat-model.js';
-import { PRESETS, presetUrl } from './openai/presets.js';
+import { presetUrl } from './openai/presets.js';
 import type { ModelConfig } from './schema.js';
 
 /** One attempt at one model. `onProgress` is called whenever it shows a sign of life. */
@@ -23,11 +22,7 @@ async function loadLangChainProvider(name: string, config: ModelConfig): Promise
   const { initChatModel, MODEL_PROVIDER_CONFIG } = await import('langchain/chat_models/universal');
   const { provider, apiKey, baseUrl, temperature, maxTokens } = config;
   const refuse = (problem: string): OperatorError => new OperatorError(`models.${name}.provider: ${problem}`, 2);
-  const known = Object.entries(MODEL_PROVIDER_CONFIG).find(([key]) => key === provider)?.[1];
-  if (!known) {
-    const all = new Set([...Object.keys(PRESETS), ...Object.keys(MODEL_PROVIDER_CONFIG)]);
-    throw refuse(`"${provider}" is not a known provider. ${suggest(provider, [...all])}`);
-  }
+  const known = MODEL_PROVIDER_CONFIG[provider as keyof typeof MODEL_PROVIDER_CONFIG];
   // Providers name the same settings differently, and ignore the names they don't know.
   const settings = { apiKey, baseUrl, anthropicApiUrl: baseUrl, temperature, maxTokens, maxOutputTokens: maxTokens };
   const model = await initChatModel(config.model, {

@@ -3,13 +3,30 @@ import { type ConfigCheck, checkReference } from '../config/check.js';
 import { baseUrl, duration, headerName, nameList, secret } from '../config/fields.js';
 import { PRESETS, presetUrl } from './openai/presets.js';
 
+/** LangChain's other providers. They are listed here because loading LangChain would slow `check` down. */
+export const LANGCHAIN_PROVIDERS = [
+  'anthropic',
+  'aws',
+  'azure_openai',
+  'bedrock',
+  'cerebras',
+  'cohere',
+  'fireworks',
+  'google',
+  'google-genai',
+  'google-vertexai',
+  'google-vertexai-web',
+  'groq',
+  'langsmith',
+  'mistral',
+  'mistralai',
+  'perplexity',
+  'together',
+  'xai',
+];
+
 export const modelSchema = z.strictObject({
-  provider: z
-    .string()
-    .min(1)
-    .max(50)
-    .default('openai')
-    .describe(`${Object.keys(PRESETS).join(', ')} (all OpenAI-compatible), or any other LangChain provider.`),
+  provider: z.enum([...Object.keys(PRESETS), ...LANGCHAIN_PROVIDERS]).default('openai'),
   model: z.string().min(1).max(200).describe("The provider's name for the model."),
   baseUrl: baseUrl.optional().describe("Replaces the provider's address. It usually ends in /v1."),
   apiKey: secret.optional(),
@@ -25,12 +42,20 @@ export const modelSchema = z.strictObject({
 
 export type ModelConfig = z.infer<typeof modelSchema>;
 
-export const checkModels: ConfigCheck<{ models: Record<string, z.input<typeof modelSchema>> }> = (config, report) => {
+export const checkModels: ConfigCheck<{ models: Record<string, z.input<typeof modelSchema>> }> = (
+  config,
+  report,
+  doubtful,
+) => {
   for (const [name, model] of Object.entries(config.models ?? {})) {
     for (const [index, other] of (model.fallback ?? []).entries()) {
       const path = ['models', name, 'fallback', index];
       if (other === name) report(path, 'a model cannot be its own fallback. Use `retries` for that');
       checkReference(report, path, other, 'models', config.models);
+    }
+    if (!model.provider && !model.baseUrl && !doubtful(['models', name, 'provider'])) {
+      // Guessing OpenAI would send it another provider's key.
+      report(['models', name, 'baseUrl'], 'is missing. Add it, or name a `provider`');
     }
     if (model.headers && model.provider && !presetUrl(model.provider)) {
       report(['models', name, 'headers'], `is for OpenAI-compatible providers. Give ${model.provider} its \`options\``);

@@ -22,6 +22,7 @@ const MAX_NAME_CHARS = 64;
 export class Directory {
   private readonly channels: Map<string, ChannelPolicy>;
   private readonly people = new Map<string, string>();
+  private readonly personNames: Set<string>;
   private readonly chats = new Map<string, string>();
 
   constructor(
@@ -29,6 +30,7 @@ export class Directory {
     private readonly defaultAgent: string,
   ) {
     this.channels = new Map(Object.entries(config.channels));
+    this.personNames = new Set(Object.keys(config.people).map((name) => name.toLowerCase()));
     for (const [name, { accounts }] of Object.entries(config.people)) {
       for (const [channel, id] of Object.entries(accounts)) this.people.set(joinKey(channel, id), name);
     }
@@ -50,13 +52,19 @@ export class Directory {
     const silent = policy.groups.only === 'listed' && !listed;
     return {
       policy,
-      caller: { id: sender.id, channel, person, name: person ?? displayName(sender), roles, attrs },
+      caller: { id: sender.id, channel, person, name: person ?? this.guestName(sender), roles, attrs },
       chat: { id: address.chat, thread: address.thread, group: address.group, name: chatName },
       allowed: policy.allow === 'everyone' || person !== undefined,
       host: listed?.agent ?? policy.agent ?? this.defaultAgent,
       respond: silent ? 'never' : (listed?.respond ?? policy.groups.respond),
       say: messagesIn(policy.locale ?? this.config.server.locale),
     };
+  }
+
+  /** Someone who takes a listed person's name must not read as that person. */
+  private guestName(sender: Sender): string {
+    const name = displayName(sender);
+    return this.personNames.has(name.toLowerCase()) ? `${name} (unverified)` : name;
   }
 }
 

@@ -106,8 +106,9 @@ export class TurnRun {
   /** A turn that did not answer may still have changed something, and the person and later prompts must know. */
   private withWritesNoted(ending: Ending): Ending {
     const { journal, setting, claim } = this;
-    if (ending.state === 'answered' || journal.writes.length === 0 || !ending.reply || !setting) return ending;
-    const text = `${ending.reply.text} ${setting.say('note.writes', { skills: journal.writes.map(codeSpan).join(', ') })}`;
+    const whole = ending.state === 'answered' && ending.error === undefined;
+    if (whole || journal.writes.length === 0 || !ending.reply || !setting) return ending;
+    const text = `${ending.reply.text}\n\n${setting.say('note.writes', { skills: journal.writes.map(codeSpan).join(', ') })}`;
     const asked = this.context.redact(claim.turn.mergedText ?? claim.turn.text);
     const messages = [{ role: 'user', text: asked } as const, { role: 'assistant', text } as const];
     return {

@@ -4,7 +4,7 @@ import { describeError } from '../core/errors.js';
 import type { TurnContext } from '../core/turn-context.js';
 import { clip } from '../core/values.js';
 import type { Redact } from '../text/redactor.js';
-import { compileValue, turnScope } from '../text/template.js';
+import { compileValue } from '../text/template.js';
 import { httpSkill } from './http/http-skill.js';
 import { type Arguments, compileArguments } from './parameters.js';
 import { effectOf, type SkillConfig } from './schema.js';
@@ -117,7 +117,8 @@ function mayUse({ roles }: Skill, caller: Caller): boolean {
 function scopeFor(skill: Skill, args: Record<string, unknown>, context: TurnContext): Record<string, unknown> | string {
   const parsed = skill.arguments.parse(args);
   if (typeof parsed === 'string') return `the arguments are not valid: ${parsed}`;
-  const turn = turnScope(context);
+  // What a caller lacks stays undefined, so a template that needs it fails instead of sending a blank.
+  const turn = { caller: context.caller, chat: context.chat };
   const scope: Record<string, unknown> = { ...turn };
   // Strict templates refuse an undefined variable, so an argument that was not given is null.
   for (const [name, value] of Object.entries(parsed)) scope[name] = value ?? null;
@@ -134,11 +135,7 @@ function scopeFor(skill: Skill, args: Record<string, unknown>, context: TurnCont
 }
 
 function compile(name: string, config: SkillConfig, health: SkillRunner): Skill {
-  const {
-    parameters = {},
-    bind = {},
-    maxResultChars = Number.POSITIVE_INFINITY,
-  } = config.type === 'http' ? config : {};
+  const { parameters = {}, bind = {} } = config.type === 'http' ? config : {};
   const open = Object.entries(parameters).filter(([key]) => !Object.hasOwn(bind, key));
   const args = compileArguments(open);
   return {
@@ -147,7 +144,7 @@ function compile(name: string, config: SkillConfig, health: SkillRunner): Skill 
     roles: config.roles ?? [EVERYONE],
     arguments: args,
     bind: Object.entries(bind).map(([key, source]) => [key, compileValue(source)]),
-    maxResultChars,
+    maxResultChars: config.maxResultChars,
     run: config.type === 'http' ? httpSkill(config) : health,
   };
 }

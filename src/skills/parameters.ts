@@ -12,10 +12,14 @@ export const parameterName = z
   .regex(/^[A-Za-z]\w{0,63}$/, 'is not a usable name. Start with a letter, and use letters, digits and "_"');
 
 export const regularExpression = shortText.superRefine((pattern, context) => {
+  const refuse = (message: string): void => context.addIssue({ code: 'custom', message });
+  if (pattern.includes('\b'))
+    refuse("has \\b inside double quotes, which YAML reads as a backspace. Use 'single quotes'");
+  if (/^\/.+\/[gimsu]{1,3}$/.test(pattern)) refuse('would match its slashes and flags as text. Remove them');
   try {
     new RegExp(pattern);
   } catch (error) {
-    context.addIssue({ code: 'custom', message: `${describeError(error)}. Put a \\ before literal ( [ + * ?` });
+    refuse(`${describeError(error)}. Put a \\ before literal ( [ + * ?`);
   }
 });
 
@@ -24,7 +28,7 @@ export const parameterSchema = z.strictObject({
   description: shortText.optional(),
   required: z.boolean().optional().describe('True unless the parameter has a default.'),
   default: z.unknown().optional(),
-  enum: z.array(z.string()).min(1).max(500).optional().describe('The allowed values of a string.'),
+  enum: z.array(z.string()).min(1).max(500).optional().describe('The allowed values.'),
   pattern: regularExpression.optional().describe('A regular expression that a string must match.'),
   minimum: z.number().optional(),
   maximum: z.number().optional(),
@@ -35,7 +39,7 @@ export type Parameter = z.infer<typeof parameterSchema>;
 
 /** The type each constraint applies to. */
 export const CONSTRAINTS = {
-  enum: ['string'],
+  enum: ['string', 'number', 'integer'],
   pattern: ['string'],
   minimum: ['number', 'integer'],
   maximum: ['number', 'integer'],
@@ -51,7 +55,9 @@ export function valueSchema(parameter: Partial<Parameter>): z.ZodType {
     const text = pattern ? z.string().regex(new RegExp(pattern)) : z.string();
     return parameter.enum ? z.enum(parameter.enum) : text;
   }
-  let number = type === 'integer' ? z.int() : z.number();
+  if (parameter.enum) return z.literal(parameter.enum.map(Number));
+  // Beyond the safe integers a number has already lost digits.
+  let number = type === 'integer' ? z.int() : z.number().min(Number.MIN_SAFE_INTEGER).max(Number.MAX_SAFE_INTEGER);
   if (minimum !== undefined) number = number.min(minimum);
   return maximum === undefined ? number : number.max(maximum);
 }
@@ -63,8 +69,11 @@ export interface Arguments {
   parse(args: Record<string, unknown>): Record<string, unknown> | string;
 }
 
+export function isRequired(parameter: Pick<Parameter, 'required' | 'default'>): boolean {
+  return parameter.required ?? parameter.default === undefined;
+}
+
 export function compileArguments(parameters: [string, Parameter][]): Arguments {
-  const isRequired = (parameter: Parameter): boolean => parameter.required ?? parameter.default === undefined;
   const schema = z.object(
     Object.fromEntries(
       parameters.map(([name, parameter]) => {
@@ -75,7 +84,11 @@ export function compileArguments(parameters: [string, Parameter][]): Arguments {
   );
   const properties = parameters.map(([name, { required: _, ...rest }]) => [
     name,
-    rest.type === 'array' ? { items: { type: 'string' }, ...rest } : rest,
+    {
+      ...(rest.type === 'array' && { items: { type: 'string' } }),
+      ...rest,
+      ...(rest.enum && rest.type !== 'string' && { enum: rest.enum.map(Number) }),
+    },
   ]);
   return {
     jsonSchema: {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ConfigCheck, Draft, Report } from '../config/check.js';
+import { below, type ConfigCheck, type Draft, type Report } from '../config/check.js';
 import { checkTemplate, TURN_VOCABULARY } from '../text/template.js';
 import { checkHttpSkill, httpSkillSchema, isSafeMethod } from './http/schema.js';
 import { CONSTRAINTS, parameterSchema, valueSchema } from './parameters.js';
@@ -11,6 +11,7 @@ const healthSkillSchema = z.strictObject({
     "Reports this bot server's health: uptime, channels, queue and failures.",
   ),
   roles: skillFields.roles,
+  maxResultChars: skillFields.maxResultChars,
 });
 
 export const skillSchema = z.discriminatedUnion('type', [httpSkillSchema, healthSkillSchema]);
@@ -21,17 +22,18 @@ export function effectOf(skill: Draft<SkillInput> | SkillConfig): 'read' | 'writ
   return skill.type === 'http' ? (skill.effect ?? (isSafeMethod(skill.method) ? 'read' : 'write')) : 'read';
 }
 
-export const checkSkills: ConfigCheck<{ skills: Record<string, SkillInput> }> = (config, reportAt) => {
+export const checkSkills: ConfigCheck<{ skills: Record<string, SkillInput> }> = (config, reportAt, doubtful) => {
   for (const [name, skill] of Object.entries(config.skills ?? {})) {
-    const report: Report = (path, message) => reportAt(['skills', name, ...path], message);
-    if (effectOf(skill) === 'write' && !skill.roles) {
+    const report = below(reportAt, 'skills', name);
+    const sure = (...keys: string[]): boolean => !keys.some((key) => doubtful(['skills', name, key]));
+    if (sure('method', 'effect') && effectOf(skill) === 'write' && !skill.roles) {
       report(
         ['roles'],
         'a skill that writes must say who may use it. Add `roles: [everyone]` or a role, or `effect: read`',
       );
     }
     if (skill.type !== 'http') continue;
-    checkHttpSkill(skill, report);
+    checkHttpSkill(skill, report, sure);
     for (const [key, source] of Object.entries(skill.bind ?? {}))
       checkTemplate(report, ['bind', key], source, TURN_VOCABULARY);
     for (const section of ['parameters', 'bind'] as const) {
@@ -41,7 +43,7 @@ export const checkSkills: ConfigCheck<{ skills: Record<string, SkillInput> }> = 
       }
     }
     for (const [key, draft] of Object.entries(skill.parameters ?? {})) {
-      checkParameter(draft, (path, message) => report(['parameters', key, ...path], message));
+      checkParameter(draft, below(report, 'parameters', key));
     }
   }
 };

@@ -1,8 +1,8 @@
 import { Liquid, type LiquidOptions } from 'liquidjs';
 import type { Report } from '../config/check.js';
 import { type KeyPath, suggest } from '../config/problem.js';
-import type { Caller, Chat } from '../core/caller.js';
 import { describeError } from '../core/errors.js';
+import { isRecord } from '../core/values.js';
 
 export type Render = (scope: object) => string;
 
@@ -21,7 +21,13 @@ const OPTIONS: LiquidOptions = {
   memoryLimit: 10_000_000,
 };
 
-const liquid = new Liquid(OPTIONS);
+/** Liquid itself would run a list's items together, and print a map as "[object Object]". */
+function asText(value: unknown): string {
+  if (Array.isArray(value)) return value.map(asText).join(',');
+  return isRecord(value) ? JSON.stringify(value) : String(value ?? '');
+}
+
+const liquid = new Liquid({ ...OPTIONS, outputEscape: asText });
 
 export function isTemplate(source: string): boolean {
   return source.includes('{{') || source.includes('{%');
@@ -30,9 +36,7 @@ export function isTemplate(source: string): boolean {
 /** `escapeValue` is applied to the text of every `{{ value }}`. */
 export function compileTemplate(source: string, escapeValue?: (text: string) => string): Render {
   if (!isTemplate(source)) return () => source;
-  const engine = escapeValue
-    ? new Liquid({ ...OPTIONS, outputEscape: (value) => escapeValue(String(value ?? '')) })
-    : liquid;
+  const engine = escapeValue ? new Liquid({ ...OPTIONS, outputEscape: (value) => escapeValue(asText(value)) }) : liquid;
   const template = engine.parse(source);
   return (scope) => engine.renderSync(template, scope);
 }
@@ -57,9 +61,13 @@ export function checkTemplate(report: Report, path: KeyPath, source: string | un
   try {
     for (const [root, field] of liquid.globalVariableSegmentsSync(source, { partials: false })) {
       const fields = Object.hasOwn(known, String(root)) ? known[String(root)] : undefined;
-      if (!fields) report(path, `has no variable "${root}". ${suggest(String(root), Object.keys(known))}`);
+      if (!fields) report(path, `has no variable "${root}". ${suggest(String(root), Object.keys(known))}`, true);
       else if (fields !== true && typeof field === 'string' && !fields.includes(field)) {
-        report(path, `has no variable "${root}.${field}". ${fields.length > 0 ? suggest(field, fields) : 'Define it'}`);
+        report(
+          path,
+          `has no variable "${root}.${field}". ${fields.length > 0 ? suggest(field, fields) : 'Define it'}`,
+          true,
+        );
       }
     }
   } catch (error) {
@@ -70,10 +78,5 @@ export function checkTemplate(report: Report, path: KeyPath, source: string | un
 /** What every template knows about the turn. */
 export const TURN_VOCABULARY: Vocabulary = {
   caller: ['id', 'channel', 'person', 'name', 'roles', 'attrs'],
-  chat: ['id', 'group', 'name'],
+  chat: ['id', 'thread', 'group', 'name'],
 };
-
-/** The values of `TURN_VOCABULARY`. Null stands for what may be absent, since undefined is an error. */
-export function turnScope({ caller, chat }: { caller: Caller; chat: Chat }): Record<string, unknown> {
-  return { caller: { ...caller, person: caller.person ?? null }, chat: { ...chat, name: chat.name ?? null } };
-}

@@ -78,6 +78,27 @@ describe.skipIf(skipped)('the web chat in Chromium', () => {
     await other.shows('mine', 'echo: mine');
   });
 
+  it('gives up its connection while out of sight, and catches up on return', async () => {
+    const release = latch();
+    const world = await open({ script: () => release.then(() => 'while away') });
+    const { page, type, shows } = await visit(world);
+    const setHidden = (hidden) =>
+      page.evaluate(
+        (value) =>
+          Object.defineProperty(document, 'hidden', { value, configurable: true }).dispatchEvent(
+            new Event('visibilitychange'),
+          ),
+        hidden,
+      );
+    await type('hi');
+    await Promise.all([page.waitForEvent('requestfailed'), setHidden(true)]);
+    release.open();
+    await world.settled(2);
+    await shows('hi');
+    await setHidden(false);
+    await shows('hi', 'while away');
+  });
+
   it('survives a restart: the answer arrives, and a message that failed can be sent again', async () => {
     const release = latch();
     const port = Number(new URL(await deadUrl()).port);

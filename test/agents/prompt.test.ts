@@ -30,13 +30,13 @@ describe('the prompt', () => {
       script,
       config: { agents: { host: { persona: `You are the host. ${ADMIN_TOKEN}` } } },
     });
-    await world.person('1').asks(`is ${MODEL_KEY} right?`);
+    await world.person('1').asks(`is ${MODEL_KEY} or hostline_${'ab'.repeat(24)} right?`);
     await world.person('1').asks('fail');
     await world.settled(2);
     const seen = [world.model.requests.map(({ body }) => body), world.server.logText(), await world.admin('/failures')];
     for (const turn of world.turns()) seen.push(await world.spans(turn));
     expect(JSON.stringify(seen)).toContain('bad key Bearer [secret]');
-    expect(JSON.stringify(seen)).not.toMatch(new RegExp(`${MODEL_KEY}|${ADMIN_TOKEN}`));
+    expect(JSON.stringify(seen)).not.toMatch(new RegExp(`${MODEL_KEY}|${ADMIN_TOKEN}|abab`));
   });
 
   it('is not poisoned by an answer that was all reasoning', async () => {
@@ -52,10 +52,10 @@ describe('the prompt', () => {
     const world = await scene({
       script: ({ said }) => (said === 'one' ? { text: 'Half', finish: 'length' } : '测试 '.repeat(30_000)),
     });
-    expect(await world.person('1').asks('one')).toBe('Half\n\nThe answer was cut off at the length limit.');
+    expect(await world.person('1').asks('one')).toBe('Half\n\nThe answer was cut off before its end.');
     await world.person('1').says('two');
     await world.settled(2);
-    expect(world.person('1').texts().at(-1)).toMatch(/cut off at the length limit/);
+    expect(world.person('1').texts().at(-1)).toMatch(/cut off before its end/);
     expect(Buffer.byteLength(JSON.stringify(world.turns()[1]))).toBeLessThan(1_000_000);
   });
 

@@ -64,6 +64,11 @@ describe('transfer', () => {
     expect(world.model.requests.at(-1).conversation).toContain('{"name":"api","status":"up"}');
   });
 
+  it('lets a host with one step transfer', async () => {
+    const { ana } = await opsTeam({ config: { agents: { host: { maxSteps: 1 } } } });
+    expect(await ana.asks('status api')).toMatch(/^ops: /);
+  });
+
   it('ends a ping-pong at the hop limit', async () => {
     const script = ({ agent, tools }) => {
       const transfer = tools.find((name) => name.startsWith('transfer'));
@@ -78,7 +83,7 @@ describe('transfer', () => {
     const world = await opsTeam({
       script: (request) => (request.results.length > 0 ? { status: 500 } : teamScript(request)),
     });
-    expect(await world.ana.asks('restart api')).toMatch(/ops could not answer.*Already started before that: restart/);
+    expect(await world.ana.asks('restart api')).toMatch(/ops could not answer.*Already started before that: restart/s);
     expect((await world.admin('/failures')).turns).toMatchObject([
       { state: 'failed', agent: 'ops', error: expect.stringContaining('HTTP 500') },
     ]);
@@ -195,6 +200,36 @@ describe('delegate', () => {
   });
 });
 
+describe('writes are not repeated', () => {
+  it('when the team changes before a turn resumes', async () => {
+    const calls = [
+      ['transfer_to_docs', {}],
+      ['restart', { service: 'api' }],
+    ];
+    const config = { agents: { host: { skills: ['restart'] } } };
+    const world = await opsTeam({ config, script: ({ results }) => (results.length > 0 ? never : { calls }) });
+    await world.ana.says('go');
+    await expect.poll(() => world.model.requests).toHaveLength(2);
+    await world.server.stop();
+    world.configure({ agents: { host: { subAgents: ['ops'] } } });
+    world.model.script = () => 'done';
+    await world.start();
+    await world.ana.seesOnly('done');
+    expect(world.service.restarts).toEqual(['api']);
+  });
+
+  it('because a delegated agent that failed after writing hides it from nobody', async () => {
+    const script = (request) => {
+      if (request.agent === 'host') return request.results[0] ?? { calls: [['ask_ops', { question: 'restart api' }]] };
+      return request.results.length > 0 ? { status: 500 } : teamScript(request);
+    };
+    const { ana } = await opsTeam({ script, config: { agents: { host: { dispatch: 'delegate' } } } });
+    expect(await ana.asks('go')).toMatch(
+      /already made these calls.*restart {"service":"api"}.*Already started before that: restart/s,
+    );
+  });
+});
+
 describe('the tool loop', () => {
   const direct = { channels: { chat: { agent: 'ops' } } };
 
@@ -215,7 +250,9 @@ describe('the tool loop', () => {
       restart,
       script: ({ results }) => results.join(', ') || { calls },
     });
-    expect(await ana.asks('go')).toBe('a, b, Not run: the arguments were not a JSON object.');
+    expect(await ana.asks('go')).toBe(
+      'a, b, Not run: the call was malformed. If you meant it, make it again with JSON arguments.',
+    );
   });
 
   it('stops at the step limit and at the time limit, and the conversation goes on', async () => {

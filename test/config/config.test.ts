@@ -35,12 +35,13 @@ describe('reading', () => {
   it('takes entries from their own files, then the profile, where null deletes', () => {
     const files = {
       'hostline.yaml':
-        'agents: { host: { persona: A, subAgents: [ops] }, old: {} }\nserver: { port: 1, locale: zh-CN }',
+        'agents: { host: { persona: A, subAgents: [ops] }, old: {} }\nserver: { port: 1, locale: zh-CN }\nlimits: { concurrentTurns: 2 }',
       'agents/ops.YML': 'persona: B\nmaxSteps: 2',
       'agents/notes.txt': 'ignored',
-      'hostline.staging.yaml': 'agents: { old: null, ops: { maxSteps: 3 } }\nserver: { port: null }',
+      'hostline.staging.yaml': 'agents: { old: null, ops: { maxSteps: 3 } }\nserver: { port: null }\nlimits:\n',
     };
-    const { agents, server } = load(files, 'staging').config;
+    const { agents, server, limits } = load(files, 'staging').config;
+    expect(limits.concurrentTurns).toBe(2);
     expect(Object.keys(agents)).toEqual(['host', 'ops']);
     expect([agents.ops.persona, agents.ops.maxSteps, server.port, server.locale]).toEqual(['B', 3, 3000, 'zh-CN']);
     expect(() => load(files, 'stagign')).toThrow(/hostline\.stagign\.yaml.*does not exist/);
@@ -60,10 +61,11 @@ describe('reading', () => {
   });
 
   it('leaves out an entry whose variables are all empty, and names the one that is missing otherwise', () => {
-    const yaml = `${AGENT}models:\n  default:\n    apiKey: \${K:-}\n    model: \${M:-}`;
+    const yaml = `${AGENT}models:\n  default:\n    apiKey: \${K:-}\n    model: \${M:-}\n    baseUrl: \${U:-}`;
     expect(load(yaml).config.models).toEqual({});
     expect(problems({ 'hostline.yaml': yaml, '.env': 'K=1' })).toEqual([
       expect.stringMatching(/:3 models.default.model: is required, but M is not set/),
+      expect.stringMatching(/:3 models.default.baseUrl: is missing.*U is not set/),
     ]);
   });
 
@@ -104,7 +106,7 @@ describe('reading', () => {
       type: 'http',
       description: 'x',
       url: 'http://127.0.0.1/${HOOK_TOKEN}/${REGION}',
-      headers: { Authorization: 'Bearer in-header' },
+      headers: { Authorization: 'Bearer in-header', 'X-Auth-Key': 'in-key', 'X-Api-Key': 'ollama' },
       auth: { type: 'basic', username: 'u', password: 'in-auth' },
     };
     const { secrets } = load({
@@ -112,7 +114,7 @@ describe('reading', () => {
       'skills/s.yaml': skill,
       '.env': 'HOOK_TOKEN=in-url\nREGION=eu-west',
     });
-    expect(secrets.toSorted()).toEqual([btoa('u:in-auth'), 'in-auth', 'in-header', 'in-url']);
+    expect(secrets.toSorted()).toEqual([btoa('u:in-auth'), 'in-auth', 'in-header', 'in-key', 'in-url']);
   });
 });
 
@@ -176,7 +178,7 @@ skills:
     ['agents: { a: { rules: [{ keywords: [x], to: b }] }, b: {} }', /not in a's team/],
     ['agents: { a: { persona: "{% include \'x\' %}" } }', /cannot read other files/],
     ['agents: { a: { persona: "{{ now.date | nope }}" } }', /not valid Liquid.*nope/],
-    [`${AGENT}models: { a: { model: x }, b: { model: y } }`, /no model is named "default"/],
+    [`${AGENT}models: { a: &a { provider: glm, model: x }, b: *a }`, /no model is named "default"/],
     [`${AGENT}channels: { c: { type: telegarm } }`, /Did you mean "telegram"/],
     [`${AGENT}channels: { c: { token: x } }`, /c.type: is missing. Add it with one of: telegram/],
     [`${AGENT}channels: { c: { type: telegram, token: x, transport: webhook } }`, /secret: is missing/],
@@ -185,6 +187,20 @@ skills:
       /also the id of people.a/,
     ],
     [`${AGENT}privacy: { retain: { turns: 1d } }`, /between 7d and/],
+    [`${AGENT}server: { adminToken: $ADMIN_TOKEN }`, /Write \$\{NAME\}/],
+    [`${AGENT}server: { adminToken: "\${TOKEN:?set it}" }`, /Write \$\{NAME\}/],
+    [`${AGENT}server: { adminToken: "\${{ secrets.TOKEN }}" }`, /Write \$\{NAME\}/],
+    [`${AGENT}server: { timezone: CST }`, /IANA name/],
+    [`${AGENT}models: { m: { provider: deepsek, model: x } }`, /:2 .*Did you mean "deepseek"/],
+    [`${AGENT}---\na: 1`, /Remove the --- line/],
+    ['agents: { a: { rules: [{ pattern: "\\d", to: a }] } }', /single quotes/],
+    ['agents: { a: { rules: [{ pattern: "\\bx", to: a }] } }', /single quotes/],
+    [skill('roles: "${R:-}"'), /roles: must be a list/],
+    [skill('method: POST, effect: read, json: { a: 1 }, bind: { who: x }'), /bind.who: would never be sent/],
+    [skill('method: POST, effect: read, json: \'{"a": 1}\''), /one JSON string/],
+    [skill('parameters: { n: {} }').replace('.1/', '.1/{n}'), /Write \{\{ n \}\}/],
+    [skill('parameters: { n: {} }').replace('.1/', '.1/{{ n | raw }}'), /always percent-encoded/],
+    [skill('parameters: { n: {} }').replace('{}', '{ skills: [s], withoutModel: { skill: s } }'), /needs "n"/],
     [skill('roles: '), /roles: has no value/],
     [skill('json: { a: 1 }'), /Add `method: POST`/],
     [skill('parameters: { n: { type: integer, default: many } }'), /default: is not an allowed integer/],
@@ -205,6 +221,16 @@ skills:
     expect(problems(files, checkConfig)).toEqual([
       expect.stringContaining(`has no ${feature}, and will not ignore it`),
     ]);
+  });
+
+  it('checks what it can of a value whose variable is unset, and no more', () => {
+    const yaml = skill('method: "${M}", json: { a: 1 }').replace('http://127.0.0.1/', '${BASE}/{{ typo }}');
+    expect(problems(yaml, checkConfig)).toEqual([expect.stringContaining('has no variable "typo"')]);
+  });
+
+  it('does not quote a variable that breaks a template', () => {
+    const found = problems({ 'hostline.yaml': skill('headers: { x: "${PASSWORD}" }'), '.env': 'PASSWORD=k9{{Zq8x' });
+    expect(found).toEqual([expect.stringMatching(/x: gets \{\{ or \{% from a variable\. Put [^Z]*$/)]);
   });
 
   it('names a file in GBK, an entry defined twice, and a missing config', () => {

@@ -1,6 +1,8 @@
+import { MODEL_PROVIDER_CONFIG } from 'langchain/chat_models/universal';
 import { describe, expect, it } from 'vitest';
 import { loadModels } from '../../src/models/models.js';
-import { modelSchema } from '../../src/models/schema.js';
+import { PRESETS } from '../../src/models/openai/presets.js';
+import { LANGCHAIN_PROVIDERS, modelSchema } from '../../src/models/schema.js';
 import { modelStandIn } from '../stand-ins/model.js';
 import { deadUrl, never, serve } from '../support/http.js';
 
@@ -103,6 +105,12 @@ describe('OpenAI-compatible servers', () => {
     ['thoughts whose opening tag is missing</think>\n\nAnswer', 'Answer'],
     ['<seed:think>x</seed:think>Answer', 'Answer'],
     ['Write `<think>a</think>` there', 'Write `<think>a</think>` there'],
+    ['It never emits </think> at the end', 'It never emits </think> at the end'],
+    ['a stray ``` in thought\n</think>Answer', 'Answer'],
+    [
+      'It reads "<tool_call>{"name":"find"}</tool_call>", so beware',
+      'It reads "<tool_call>{"name":"find"}</tool_call>", so beware',
+    ],
     ['The <think> tag starts it', 'The <think> tag starts it'],
     ['```\n<tool_call>{"name":"find"}</tool_call>\n```', '```\n<tool_call>{"name":"find"}</tool_call>\n```'],
   ])('reads %j as %j', async (content, text) => {
@@ -114,6 +122,7 @@ describe('OpenAI-compatible servers', () => {
     '<seed:tool_call><function name="find"><parameter name="q" string="true">a b</parameter></function></seed:tool_call>',
     '<seed:tool_call>[{"name":"find","parameters":{"q":"a b"}}]</seed:tool_call>',
     '<tool_call>{"name":"find","arguments":{"q":"a b"}}</tool_call>',
+    '<tool_call>find\n<arg_key>q</arg_key>\n<arg_value>a b</arg_value>\n</tool_call>',
   ])('runs a tool call written as text: %j', async (written) => {
     const { ask } = await open(() => `Looking. ${written}`);
     expect(await ask()).toMatchObject({ text: 'Looking.', calls: [{ name: 'find', args: { q: 'a b' } }] });
@@ -161,11 +170,21 @@ describe('OpenAI-compatible servers', () => {
       ],
       [1, 2],
     ],
+    ['a whole call repeated', Array(2).fill(callDelta({ name: 'find', arguments: '{"q":1}' }, 0, 'c1')), [1]],
     ['arguments encoded twice', [callDelta({ name: 'find', arguments: JSON.stringify('{"q":1}') }, 0, 'c1')], [1]],
   ])('reads tool deltas with %s', async (_name, deltas, values) => {
     const { calls } = await (await open(() => ({ deltas }))).ask();
     expect(calls).toEqual(values.map((q) => ({ id: expect.any(String), name: 'find', args: { q } })));
     expect(new Set(calls.map(({ id }) => id)).size).toBe(values.length);
+  });
+
+  it.each([
+    '<tool_call>{"name":"find",</tool_call>',
+    '<tool_call>{"name":"find","arguments":{"q":',
+    '<tool_call>{"name":"find"}</tool_call>\nThat is what the log says.',
+  ])('neither runs nor drops the doubtful call %j', async (written) => {
+    const { ask } = await open(() => `Here:\n${written}`);
+    expect((await ask()).calls).toMatchObject([{ malformed: true }]);
   });
 
   it('marks arguments that are not JSON', async () => {
@@ -195,6 +214,7 @@ describe('failures', () => {
     ['HTTP 500', { status: 500 }],
     ['a stream that stops early', cutShort],
     ['an error inside the stream', errorEvent],
+    ['an interrupted answer', { text: 'First delete the', finish: 'insufficient_system_resource' }],
     ['silence', () => never],
   ])('retries after %s', async (_name, failure) => {
     const { ask, spans } = await open(inTurn(failure, 'second try'), { retries: 3, timeout: '1s' });
@@ -223,11 +243,18 @@ describe('failures', () => {
 });
 
 describe('other LangChain providers', () => {
-  it('names the package that is missing, or the provider that was meant', async () => {
+  it('are all known by name', () => {
+    expect(LANGCHAIN_PROVIDERS).toEqual(
+      Object.keys(MODEL_PROVIDER_CONFIG)
+        .filter((name) => !(name in PRESETS))
+        .sort(),
+    );
+  });
+
+  it('names the package that is missing', async () => {
     await expect(open(undefined, { provider: 'cohere' })).rejects.toThrow(
       /models\.main\.provider.*npm install @langchain\/cohere/,
     );
-    await expect(open(undefined, { provider: 'antropic' })).rejects.toThrow(/Did you mean "anthropic"/);
   });
 
   it("streams, calls tools and returns thinking blocks through the provider's real package", async () => {

@@ -148,6 +148,35 @@ describe('what people see', () => {
     expect(render(markdown, 'telegram-html')).toEqual([html]);
   });
 
+  it.each([
+    'rm -rf /var/log/*/*.gz and src/**/a/**/b',
+    '2*3*4 GB, 2**10 or 2**20',
+    'edit __init__.py at https://x.test/__init__/a_b_',
+    'C:\\Users\\.ssh on \\\\server',
+    '3. c\n2. b\n1. a',
+  ])('keeps every character of %j', (text) => {
+    expect(render(text, 'plain')).toEqual([text]);
+    expect(render(text, 'telegram-html')).toEqual([text]);
+  });
+
+  it.each([
+    ['https://x.test/pages/部署手册，请看', 'https://x.test/pages/部署手册'],
+    ['**https://x.test/a**然后', 'https://x.test/a'],
+    ['(see https://x.test/Foo_(bar)?v=a*b).', 'https://x.test/Foo_(bar)?v=a*b'],
+    ['访问https://x.test/a获取', 'https://x.test/a'],
+  ])('links the whole address in %j', (text, href) => {
+    expect(/href="([^"]*)"/.exec(render(text, 'html')[0])[1]).toBe(href);
+  });
+
+  it("shows a fence's file name outside the code, and does not blow a sparse table up", () => {
+    expect(render('```js title=a.js\nx\n```', 'telegram-html')).toEqual([
+      'title=a.js\n\n<pre><code class="language-js">x</code></pre>',
+    ]);
+    const sparse = `${'|a'.repeat(250)}\n${'|-'.repeat(250)}\n${'b\n'.repeat(250)}\n`;
+    expect(render(sparse, 'telegram-html')).toHaveLength(1);
+    expect(render(sparse.repeat(20), 'telegram-html').length).toBeLessThan(12);
+  });
+
   it('on Feishu: ordinary Markdown stays as it is', () => {
     const markdown =
       'Use **my_var** and `a*b`, see [docs](https://x.test/a_b).\n\n- one\n- two\n\n| a | b |\n| --- | --- |\n| 1 | 2 |';

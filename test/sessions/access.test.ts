@@ -10,12 +10,12 @@ describe('who is answered', () => {
     const world = await opsTeam({ channel: { allow: undefined } });
     const stranger = world.person('9001');
     await Promise.all([stranger.says('hello'), stranger.says('anyone?')]);
-    await world.settled(2);
+    await world.settled(1);
     await world.restart();
     await stranger.says('still there?');
-    await world.settled(3);
+    await world.settled(1);
     expect(stranger.texts()).toEqual([expect.stringContaining('your id 9001 on channel chat')]);
-    expect(JSON.stringify(world.turns())).not.toContain('anyone');
+    expect(JSON.stringify(world.turns())).not.toMatch(/hello|anyone/);
     expect(world.model.requests).toEqual([]);
 
     expect(await stranger.asks('/whoami')).toMatch(/Account: 9001/);

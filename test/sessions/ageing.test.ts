@@ -9,7 +9,7 @@ function moveClock(ms) {
 }
 afterEach(() => vi.useRealTimers());
 
-it('sends no day-old reply after a restart, and shows it as a dead letter', async () => {
+it('sends no day-old reply after a restart, but apologises and shows it as a dead letter', async () => {
   const world = await scene();
   world.platform.faults.push(...Array(100).fill('server-error'));
   await world.person('1').says('old');
@@ -18,9 +18,10 @@ it('sends no day-old reply after a restart, and shows it as a dead letter', asyn
   world.platform.faults.length = 0;
   moveClock(DAY);
   await world.start();
-  expect(await world.person('1').asks('new')).toBe('echo: new');
+  await world.person('1').seesOnly(/could not be delivered/);
+  await world.settled(1);
   expect((await world.admin('/failures')).turns).toMatchObject([
-    { text: 'old', parts: [{ state: 'dead', text: 'echo: old' }] },
+    { text: 'old', parts: [{ state: 'dead', text: 'echo: old' }, { state: 'sent' }] },
   ]);
 });
 
@@ -61,4 +62,15 @@ it('keeps the order when the clock is set back across a restart', async () => {
   await world.start();
   await world.person('1').says('third');
   expect(world.turns().map(({ text }) => text)).toEqual(['first', 'second', 'third']);
+});
+
+it('keeps history forgotten when the clock is set back after the last turn', async () => {
+  const world = await scene();
+  await world.person('1').asks('my code is 4417');
+  await world.settled(1);
+  await world.server.stop();
+  moveClock(-600_000);
+  await world.start();
+  for (const text of ['/reset', 'one', 'two']) await world.person('1').asks(text);
+  expect(world.model.requests.at(-1).conversation).toEqual(['one', 'echo: one', 'two']);
 });

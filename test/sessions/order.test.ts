@@ -41,7 +41,7 @@ describe('bursts', () => {
     ])
       await person.says(text, { in: group });
     world.release.open();
-    await group.seesOnly('echo: Ana: slow', 'echo: Ana: a', 'echo: Bo: b\nc', /afresh/, 'echo: Bo: d');
+    await group.seesOnly('echo: Ana: slow', 'echo: Ana: a', /^echo: Bo: b\n *c$/, /afresh/, 'echo: Bo: d');
     expect(world.model.requests.at(-1).conversation).toEqual(['Bo: d']);
   });
 
@@ -130,7 +130,7 @@ describe('/stop', () => {
     await expect.poll(() => world.service.restarts).toEqual(['api']);
     await world.ana.says('/stop');
     finish.open();
-    await world.ana.seesOnly('Stopped. Already started before that: restart.');
+    await world.ana.seesOnly('Stopped.\n\nAlready started before that: restart.');
     expect(world.model.requests).toHaveLength(2);
   });
 });

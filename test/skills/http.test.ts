@@ -51,6 +51,29 @@ describe('the gate', () => {
     expect(requests.map(({ url }) => url)).toEqual(['/orders/c-7']);
   });
 
+  it.each([{ bind: { filter: 'owner:{{ caller.person }}' } }, { query: { owner: '{{ caller.person }}' } }])(
+    'sends no blank for what a caller lacks: %j',
+    async (config) => {
+      const { call, requests } = await open(config);
+      expect((await call()).status).not.toBe('ok');
+      await call({}, { person: 'ana' });
+      expect(requests.map(({ url }) => url)).toEqual([expect.stringMatching(/ana$/)]);
+    },
+  );
+
+  it('garbles no number or list', async () => {
+    const parameters = {
+      id: { type: 'number' },
+      level: { type: 'integer', enum: ['1', '2'] },
+      tags: { type: 'array' },
+    };
+    const { call, offered, requests } = await open({ parameters, query: { q: 'tags:{{ tags }}' } });
+    expect(offered()[0].parameters.properties.level.enum).toEqual([1, 2]);
+    expect((await call({ id: '12345678901234567891', level: 3, tags: [] })).text).toMatch(/id: .*level: /);
+    await call({ id: 1.5, level: 2, tags: ['1', '23'] });
+    expect(requests.map(({ url }) => url)).toEqual(['/?id=1.5&level=2&q=tags%3A1%2C23']);
+  });
+
   it('checks arguments, applies defaults, and takes a number written as text', async () => {
     const parameters = {
       env: { enum: ['dev', 'prod'], default: 'dev' },
@@ -145,9 +168,15 @@ describe('the http skill', () => {
   });
 
   it('picks paths from a result, keeps long ids, and passes on nothing that it could not pick from', async () => {
-    const bodies = ['{"total":2,"key":"x","items":[{"id":12345678901234567890,"key":"y"},{"id":2.5}]}', 'key: x'];
-    const { call } = await open({ pick: ['total', 'items.*.id', 'no.such'] }, () => [200, bodies.shift()]);
-    expect((await call()).text).toBe('{"total":2,"items":[{"id":"12345678901234567890"},{"id":2.5}]}');
+    const bodies = [
+      '{"total":2,"key":"x","items":[{"id":12345678901234567890,"key":"y"},{"id":2.5,"size":1}]}',
+      'key: x',
+    ];
+    const { call } = await open({ pick: ['total', 'items.*.id', 'items.size', 'no.such'] }, () => [
+      200,
+      bodies.shift(),
+    ]);
+    expect((await call()).text).toBe('{"total":2,"items":[{"id":"12345678901234567890"},{"id":2.5,"size":1}]}');
     expect((await call()).text).toMatch(/^HTTP 200, but the result is not JSON/);
   });
 
@@ -164,7 +193,8 @@ describe('the http skill', () => {
 
   it.each([
     ['an error status', () => [404, 'no such service'], 'failed', 'failed'],
-    ['a redirect', () => [302, '', { location: '/elsewhere' }], 'failed', 'failed'],
+    ['a redirect that may follow success', () => [303, '', { location: '/done' }], 'failed', 'unknown'],
+    ['a move', () => [308, '', { location: '/elsewhere' }], 'failed', 'failed'],
     ['a timeout', () => never, 'failed', 'unknown'],
     ['a dropped connection', (_request, response) => void response.destroy(), 'failed', 'unknown'],
     ['a gateway timeout', () => [504], 'failed', 'unknown'],

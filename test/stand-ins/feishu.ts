@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { serve } from '../support/http.js';
 import { feishuSocket } from './feishu-socket.js';
 import { readCardMarkdown } from './markup.js';
-import { sendRate } from './send-rate.js';
+import { perAccount, perChat, sendRates } from './send-rate.js';
 
 const APP = { appId: 'cli_0123456789abcdef', appSecret: 'feishu-secret-for-tests' };
 const WEBHOOK = { encryptKey: 'encrypt-key-for-tests', verificationToken: 'verification-token-for-tests' };
@@ -35,7 +35,8 @@ export async function feishuStandIn({
   botId = 'ou_bot',
   appId = APP.appId,
 } = {}) {
-  const withinRate = sendRate(5, 1000);
+  const withinRate = sendRates([5, 1000, perChat], [50, 1000, perAccount], [1000, 60_000, perAccount]);
+  const withinCardRate = sendRates([10, 1000, perChat], [50, 1000, perAccount], [1000, 60_000, perAccount]);
   const sent = [];
   const cards = new Map();
   const received = new Map();
@@ -64,6 +65,7 @@ export async function feishuStandIn({
     const card = cards.get(cardId);
     if (!Number.isInteger(sequence) || sequence <= card.sequence || sequence >= 2 ** 31)
       throw new Error('bad sequence');
+    if (rated && !withinCardRate(cardId)) throw new Error('over the card update rate');
     card.sequence = sequence;
     if (!card.message.streaming) return refuse(300309, 'streaming mode is closed');
     Object.assign(card.message, apply(card.message));

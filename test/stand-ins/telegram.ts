@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { serve } from '../support/http.js';
 import { readTelegramHtml } from './markup.js';
-import { sendRate } from './send-rate.js';
+import { perAccount, perChat, perGroup, sendRates } from './send-rate.js';
 
 const TOKEN = '7000:telegram-token-for-tests';
 const SECRET = 'webhook-secret-for-tests';
@@ -26,7 +26,7 @@ const FAULTS = {
  */
 export async function telegramStandIn({ transport = 'polling', rated = false } = {}) {
   const changes = new EventEmitter().setMaxListeners(0);
-  const withinRate = sendRate(1, 1000);
+  const withinRate = sendRates([1, 1000, perChat], [20, 60_000, perGroup], [30, 1000, perAccount]);
   const sent = [];
   let pending = [];
   let ids = 0;
@@ -62,7 +62,10 @@ export async function telegramStandIn({ transport = 'polling', rated = false } =
   const methods = {
     getMe: () => ok(BOT),
     deleteWebhook: () => ok(Object.assign(platform, { webhook: undefined }) && true),
-    setWebhook: (body) => ok(Object.assign(platform, { webhook: body }) && true),
+    setWebhook: (body) =>
+      body.url.startsWith('https:')
+        ? ok(Object.assign(platform, { webhook: body }) && true)
+        : refuse(400, 'Bad Request: bad webhook: An HTTPS URL must be provided for webhook'),
     getWebhookInfo: () => ok({ url: platform.webhook?.url ?? '', ...platform.webhookError }),
     sendChatAction: () => ok(),
     answerCallbackQuery: () => ok(),

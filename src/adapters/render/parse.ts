@@ -1,29 +1,54 @@
-import markdownIt, { type Token } from 'markdown-it';
+import markdownIt, { type MarkdownIt, type Token } from 'markdown-it';
 import cjkFriendly from 'markdown-it-cjk-friendly';
 import { type Block, BULLET, type Span } from './blocks.js';
+import { literalText } from './literal-text.js';
+import { spansOf } from './spans.js';
 
 /** The parser drops what is nested too deeply, so such text is shown as it was written instead. */
 const MAX_LEVEL = 40;
 const MAX_DEPTH = 6;
-const STYLES = ['bold', 'italic', 'strike', 'code', 'href'] as const;
-const LINKABLE = /^(https?:\/\/[^\s/]|mailto:\S)/i;
-const BARE_URL = /(https?:\/\/[\w\-.~:/?#@!$&+,;=%]*[\w/=#])/;
+const MAX_TABLE_CELLS = 200_000;
 
-// Raw HTML and link definitions stay text, because a chat has nowhere else to show them.
-const parser = markdownIt({ html: true, maxNesting: MAX_LEVEL + 10 })
-  .use(cjkFriendly as never)
-  .disable('strip_references');
-parser.normalizeLinkText = (text) => text;
+/** Raw HTML and link definitions are kept, as text, because a chat has nowhere else to show them. */
+function newParser(): MarkdownIt {
+  const parser = markdownIt({ html: true, maxNesting: MAX_LEVEL + 10 });
+  parser.normalizeLinkText = (text) => text;
+  return parser
+    .use(cjkFriendly as never)
+    .use(literalText)
+    .disable('strip_references');
+}
+const parser = newParser();
+const parserWithoutTables = newParser().disable('table');
+
+/** The parser pads every row to the header's width, so a short text can stand for millions of cells. */
+function tablesAreAffordable(markdown: string): boolean {
+  if (!markdown.includes('|')) return true;
+  const lines = markdown.split('\n');
+  return lines.every((line) => line.split('|').length * lines.length <= MAX_TABLE_CELLS);
+}
 
 export function literalBlocks(text: string): Block[] {
   return [{ kind: 'text', spans: [{ text: text.trim() }], quoted: false, depth: 0, tight: false }];
 }
 
+interface List {
+  written?: number;
+  shown?: number;
+}
+
+/** Numbers stay as written, except where the writer numbers every item the same. */
+function nextNumber(list: List, written: number): number {
+  list.shown = written === list.written ? (list.shown ?? 0) + 1 : written;
+  list.written = written;
+  return list.shown;
+}
+
 export function parseBlocks(markdown: string): Block[] {
-  const tokens = parser.parse(markdown, {});
+  const tokens = (tablesAreAffordable(markdown) ? parser : parserWithoutTables).parse(markdown, {});
   if (tokens.some(({ level }) => level > MAX_LEVEL)) return literalBlocks(markdown);
   const blocks: Block[] = [];
-  const lastNumbers: number[] = [];
+  const lists: List[] = [];
   let quotes = 0;
   let marker: string | undefined;
   let listStarts = false;
@@ -34,9 +59,9 @@ export function parseBlocks(markdown: string): Block[] {
     return lines.slice(...(map ?? [0, 0]));
   };
   const place = (): Pick<Block, 'quoted' | 'depth' | 'tight'> => {
-    const tight = lastNumbers.length > 0 && !listStarts && blocks.at(-1)?.kind === 'text';
+    const tight = lists.length > 0 && !listStarts && blocks.at(-1)?.kind === 'text';
     listStarts = false;
-    return { quoted: quotes > 0, depth: Math.min(lastNumbers.length, MAX_DEPTH), tight };
+    return { quoted: quotes > 0, depth: Math.min(lists.length, MAX_DEPTH), tight };
   };
   const addText = (spans: Span[], heading?: boolean): void => {
     if (marker === undefined && spans.every(({ text }) => text.trim() === '')) return;
@@ -58,16 +83,14 @@ export function parseBlocks(markdown: string): Block[] {
       case 'bullet_list_open':
       case 'ordered_list_open':
         addText([]);
-        listStarts = lastNumbers.push(-1) === 1;
+        listStarts = lists.push({}) === 1;
         break;
       case 'bullet_list_close':
       case 'ordered_list_close':
-        lastNumbers.pop();
+        lists.pop();
         break;
       case 'list_item_open':
-        // Writers may number every item 1.
-        if (token.info) lastNumbers.push(Math.max(Number(token.info), (lastNumbers.pop() ?? -1) + 1));
-        marker = token.info ? `${lastNumbers.at(-1)}.` : BULLET;
+        marker = token.info ? `${nextNumber(lists.at(-1) as List, Number(token.info))}.` : BULLET;
         break;
       case 'list_item_close':
         addText([]);
@@ -77,7 +100,8 @@ export function parseBlocks(markdown: string): Block[] {
         break;
       case 'fence':
       case 'code_block': {
-        const code = codeOf(token);
+        const { caption, ...code } = codeOf(token);
+        addText([{ text: caption }]);
         if (code.text.trim() !== '') add({ kind: 'code', ...code, ...place() });
         break;
       }
@@ -107,12 +131,12 @@ export function parseBlocks(markdown: string): Block[] {
   return blocks;
 }
 
-function codeOf({ info, content }: Token): { language: string; text: string } {
+/** Whatever follows a fence's language, such as a file name, is shown above the code. */
+function codeOf({ info, content }: Token): { language: string; caption: string; text: string } {
   const label = info.trim();
-  const text = content.replace(/\n+$/, '');
-  // What follows a fence and is no language name is text that a broken fence swallowed.
-  const isLanguage = /^[\w+#.-]{0,20}$/.test(label) && text.trim() !== '';
-  return isLanguage ? { language: label, text } : { language: '', text: `${label}\n${text}`.trim() };
+  const text = content.trimEnd();
+  const language = (text !== '' && /^[\w+#.-]{1,20}(?=$|:|\s*\{|\s+\w+=)/.exec(label)?.[0]) || '';
+  return { language, caption: label.slice(language.length).replace(/^[:\s]+/, ''), text };
 }
 
 function tableOf(
@@ -122,63 +146,16 @@ function tableOf(
   const rows: Span[][][] = [];
   for (const { type, children } of tokens) {
     if (type === 'tr_open') rows.push([]);
-    if (type === 'inline') rows.at(-1)?.push(spansOf(children ?? []));
+    if (type === 'inline') rows.at(-1)?.push(spansOf(children ?? [], true));
   }
   const cellsIn = (line: string): number =>
     line
       .trimEnd()
       .replace(/^[\s>]*\|?|\|$/g, '')
       .split(/(?<!\\)\|/).length;
-  // The parser drops cells beyond the header's.
-  const ragged = lines.slice(2).some((line) => cellsIn(line) > (rows[0]?.length ?? 0));
+  // The parser drops cells beyond the header's, and rows far short of it are mostly padding.
+  const [columns, counts] = [rows[0]?.length ?? 0, lines.slice(2).map(cellsIn)];
+  const written = counts.reduce((sum, count) => sum + count, 0);
+  const ragged = counts.some((count) => count > columns) || written * 3 < counts.length * columns;
   return ragged ? { kind: 'code', language: '', text: lines.join('\n') } : { kind: 'table', rows };
-}
-
-function spansOf(tokens: Token[]): Span[] {
-  const spans: Span[] = [];
-  const open = { strong: 0, em: 0, s: 0 };
-  let link: { token: Token; href: string | undefined; start: number } | undefined;
-
-  const add = (text: string, style?: Partial<Span>): void => {
-    const span = { text, bold: open.strong > 0, italic: open.em > 0, strike: open.s > 0, href: link?.href, ...style };
-    const last = spans.at(-1);
-    if (last && !link && !span.href && STYLES.every((key) => last[key] === span[key])) last.text += text;
-    else if (text) spans.push(span);
-  };
-  const addTitle = (token: Token): void => add(token.attrGet('title') ? ` (${token.attrGet('title')})` : '');
-
-  for (let index = 0; index < tokens.length; index++) {
-    const token = tokens[index] as Token;
-    const { type, tag, content } = token;
-    if (Object.hasOwn(open, tag)) open[tag as keyof typeof open] += token.nesting;
-    else if (type === 'softbreak' || type === 'hardbreak') add('\n');
-    else if (type === 'code_inline') add(content, { code: true });
-    else if (type === 'image') {
-      const source = String(token.attrGet('src') ?? '');
-      const label = spansOf(token.children ?? [])
-        .map(({ text }) => text)
-        .join('');
-      if (LINKABLE.test(source) && !link) add(label.trim() ? label : source, { href: source });
-      else add(label && source ? `${label} (${source})` : label || source);
-      addTitle(token);
-    } else if (type === 'link_open') {
-      const target = String(token.attrGet('href') ?? '');
-      // `Ann <ann@example.com>` keeps its brackets.
-      const bracketed = token.info === 'auto' && !/^https?:/i.test(target);
-      if (bracketed) {
-        add(`<${tokens[index + 1]?.content}>`);
-        index += 2;
-      } else link = { token, href: LINKABLE.test(target) ? target : undefined, start: spans.length };
-    } else if (type === 'link_close' && link) {
-      const { token: opening, href, start } = link;
-      const target = String(opening.attrGet('href') ?? '');
-      const unlabelled = spans.slice(start).every(({ text }) => text.trim() === '');
-      if (unlabelled) add(target);
-      link = undefined;
-      if (!href && !unlabelled && target) add(` (${target})`);
-      addTitle(opening);
-    } else if (link) add(content);
-    else for (const [at, piece] of content.split(BARE_URL).entries()) add(piece, at % 2 ? { href: piece } : {});
-  }
-  return spans;
 }

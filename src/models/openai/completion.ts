@@ -69,6 +69,9 @@ export class Completion {
   private addCall(delta: z.infer<typeof callDeltaSchema>, whole: boolean): void {
     const { name, arguments: args } = delta.function ?? {};
     const fragment = typeof args === 'string' ? args : args == null ? '' : JSON.stringify(args);
+    const repeats = ({ id, args }: PartialCall): boolean =>
+      id === delta.id && args === fragment && isRecord(parseJson(args));
+    if (delta.id && name && this.calls.some((other) => other.name === name && repeats(other))) return;
     let call = whole ? undefined : this.continuedCall(delta, fragment);
     if (!call) {
       call = { index: delta.index ?? undefined, id: '', name: '', args: '' };

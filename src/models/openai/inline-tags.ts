@@ -2,46 +2,61 @@ import { isRecord, parseJson } from '../../core/values.js';
 
 export interface InlineCall {
   name: string;
+  /** Undefined if the call could not be read, so that the model is asked for it again. */
   args: unknown;
 }
 
 const TAGS = ['think', 'thinking', 'seed:think', 'tool_call', 'seed:tool_call'];
-const TAG_OR_CODE = new RegExp(`<(/?)(${TAGS.join('|')})>|\`{3,}[\\s\\S]*?(?:\`{3,}|$)|\`[^\`\\n]*\``, 'g');
+const TAG_OR_CODE = new RegExp(`<(${TAGS.join('|')})>|\`{3,}[\\s\\S]*?(?:\`{3,}|$)|\`[^\`\\n]*\``, 'g');
+const THINK_TAG = /<(\/?)(?:seed:)?think(?:ing)?>/;
 const FUNCTION = /<function(?:=|\s+name=)"?([^">\s]+)"?[^>]*>([\s\S]*?)(?:<\/function>|$)/g;
 const PARAMETER = /<parameter(?:=|\s+name=)"?([^">\s]+)"?[^>]*>\n?([\s\S]*?)\n?<\/parameter>/g;
+const GLM_ARGUMENT = /<arg_key>([^<]*)<\/arg_key>\s*<arg_value>([\s\S]*?)<\/arg_value>/g;
+const UNREADABLE: InlineCall = { name: 'tool_call', args: undefined };
 
 /**
- * Takes out the reasoning and tool calls that some servers leave in the text. Tags inside Markdown code are
- * ordinary text. While `partial`, whatever may yet turn out to be a tag is held back.
+ * Takes out the reasoning and tool calls that some servers leave in the text. Tags in Markdown code, or quoted in a
+ * sentence, are ordinary text. While `partial`, whatever may yet turn out to be a tag is held back.
  */
-export function separateInlineTags(content: string, partial: boolean): { text: string; calls: InlineCall[] } {
-  const calls: InlineCall[] = [];
-  if (!content.includes('<')) return { text: content.trim(), calls };
+export function separateInlineTags(written: string, partial: boolean): { text: string; calls: InlineCall[] } {
+  if (!written.includes('<')) return { text: written.trim(), calls: [] };
+  const content = withoutUnopenedThought(written);
   const scanner = new RegExp(TAG_OR_CODE);
+  const found: { calls: InlineCall[]; textLength: number }[] = [];
   let text = '';
   let position = 0;
   for (let match = scanner.exec(content); match; match = scanner.exec(content)) {
-    const [, closing, tag] = match;
+    const [, tag] = match;
     if (!tag) continue;
     const isCall = tag.endsWith('tool_call');
-    if (closing) {
-      // Some chat templates write the opening tag themselves, so the answer starts mid-thought.
-      if (!isCall && position === 0) position = scanner.lastIndex;
-      continue;
-    }
-    const before = content.slice(position, match.index);
-    const end = content.indexOf(`</${tag}>`, scanner.lastIndex);
-    const body = content.slice(scanner.lastIndex, end === -1 ? undefined : end);
-    const startsLine = /(^|\n)[ \t]*$/.test(text + before);
-    // A tag that is never closed, in the middle of a sentence, is being talked about.
-    if (end === -1 && !partial && !startsLine && !/^\s*(<function|\{)/.test(body)) continue;
-    text += before;
-    if (isCall && end !== -1) calls.push(...parseCalls(body));
-    position = end === -1 ? content.length : end + tag.length + 3;
-    scanner.lastIndex = position;
+    const before = text + content.slice(position, match.index);
+    const line = before.slice(before.lastIndexOf('\n') + 1).trim();
+    const close = content.indexOf(`</${tag}>`, scanner.lastIndex);
+    const body = content.slice(scanner.lastIndex, close === -1 ? undefined : close);
+    const end = close === -1 ? content.length : close + tag.length + 3;
+    const talkedAbout = close === -1 && line !== '' && !(isCall && /^\s*(<function|\{)/.test(body));
+    const quoted = isCall && line !== '' && (/["'“‘「>]$/.test(line) || /^[ \t]*[^<\s]/.test(content.slice(end)));
+    if (!partial && (talkedAbout || quoted)) continue;
+    text = before;
+    if (isCall) found.push({ calls: close === -1 ? [] : parseCalls(body), textLength: text.trimEnd().length });
+    position = end;
+    scanner.lastIndex = end;
   }
   text += content.slice(position);
+  // A model stops after a real call. One that it goes on to discuss may be copied from a log, and is never run.
+  const calls = found.flatMap(({ calls, textLength }) =>
+    calls.length > 0 && textLength === text.trimEnd().length ? calls : UNREADABLE,
+  );
   return { text: (partial ? withoutHalfTag(text) : text).trim(), calls };
+}
+
+/** Some chat templates write the opening tag themselves, so the answer starts in the middle of a thought. */
+function withoutUnopenedThought(content: string): string {
+  const first = THINK_TAG.exec(content);
+  if (!first?.[1]) return content;
+  const rest = content.slice(first.index + first[0].length);
+  const inSentence = /[ `"'“]/.test(content[first.index - 1] ?? '') && !rest.startsWith('\n');
+  return inSentence ? content : rest;
 }
 
 function withoutHalfTag(text: string): string {
@@ -50,17 +65,18 @@ function withoutHalfTag(text: string): string {
   return start !== -1 && TAGS.some((tag) => tag.startsWith(tail)) ? text.slice(0, start) : text;
 }
 
-/** Doubao and Qwen write XML-like parameters; Hermes-style models write JSON. */
+/** Hermes-style models write JSON. Doubao and Qwen write one kind of XML, and GLM another. */
 function parseCalls(body: string): InlineCall[] {
+  const pairs = (text: string, pattern: RegExp): object =>
+    Object.fromEntries([...text.matchAll(pattern)].map(([, key, value]) => [key, value]));
   const json = parseJson(body);
   if (json !== undefined) {
-    return [json].flat().flatMap((call) => {
-      if (!isRecord(call) || typeof call.name !== 'string') return [];
+    return [json].flat().map((call) => {
+      if (!isRecord(call) || typeof call.name !== 'string') return UNREADABLE;
       return { name: call.name, args: call.arguments ?? call.parameters ?? {} };
     });
   }
-  return [...body.matchAll(FUNCTION)].map(([, name = '', parameters = '']) => ({
-    name,
-    args: Object.fromEntries([...parameters.matchAll(PARAMETER)].map(([, key, value]) => [key, value])),
-  }));
+  const glmName = /^\s*([\w-]+)\s*(?:<arg_key>|$)/.exec(body)?.[1];
+  if (glmName) return [{ name: glmName, args: pairs(body, GLM_ARGUMENT) }];
+  return [...body.matchAll(FUNCTION)].map(([, name = '', inner = '']) => ({ name, args: pairs(inner, PARAMETER) }));
 }

@@ -8,8 +8,8 @@ import { compileRequest, type HttpRequest } from './request.js';
 import type { HttpSkillConfig } from './schema.js';
 
 const MAX_RESPONSE_BYTES = 5 * 1024 * 1024;
-/** A gateway answered in the service's place, and the service may have done the work. */
-const GATEWAY_FAILURES = [502, 504];
+/** The work may have been done: a form redirects after success, and a gateway answers in the service's place. */
+const INCONCLUSIVE = [302, 303, 502, 504];
 
 export function httpSkill(config: HttpSkillConfig): SkillRunner {
   const build = compileRequest(config);
@@ -32,7 +32,7 @@ export function httpSkill(config: HttpSkillConfig): SkillRunner {
 }
 
 function resultOf(status: number, text: string, pick: string[] | undefined): string {
-  if (GATEWAY_FAILURES.includes(status)) throw new Error(`HTTP ${status}`);
+  if (INCONCLUSIVE.includes(status)) throw new Error(`HTTP ${status}`);
   if (status >= 400) throw new SkillFailure(`HTTP ${status}: ${text}`);
   if (status >= 300)
     throw new SkillFailure(`HTTP ${status}: the service answered with a redirect, which is not followed`);

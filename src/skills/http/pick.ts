@@ -12,7 +12,11 @@ function keep(value: unknown, paths: string[][]): unknown {
   if (paths.some((steps) => steps.length === 0)) return value;
   if (paths.length === 0 || !(isRecord(value) || Array.isArray(value))) return undefined;
   const kept = Object.entries(value).flatMap(([key, child]) => {
-    const below = paths.filter(([step]) => step === '*' || step === key).map((steps) => steps.slice(1));
+    const below = paths.flatMap((steps) => {
+      if (steps[0] === '*' || steps[0] === key) return [steps.slice(1)];
+      // `items.name` can only mean `items.*.name`.
+      return Array.isArray(value) && !/^\d+$/.test(steps[0] ?? '') ? [steps] : [];
+    });
     const picked = keep(child, below);
     return picked === undefined ? [] : [[key, picked]];
   });

@@ -1,7 +1,7 @@
 import { isRecord } from '../../core/values.js';
-import { compileValue, variablesIn } from '../../text/template.js';
+import { compileValue } from '../../text/template.js';
 import { SkillFailure } from '../skill.js';
-import { type HttpSkillConfig, isSafeMethod, templatesOf } from './schema.js';
+import { type HttpSkillConfig, isSafeMethod, unusedArguments } from './schema.js';
 import { compileUrl } from './url.js';
 
 type Scope = Record<string, unknown>;
@@ -40,8 +40,7 @@ export function compileRequest(config: HttpSkillConfig): (scope: Scope) => HttpR
 
 /** Arguments that no template uses go in the query of a GET, and in the JSON body of a request that has none. */
 function withUnusedArguments(config: HttpSkillConfig): Pick<HttpSkillConfig, 'query' | 'json'> {
-  const used = new Set(templatesOf(config).flatMap(([, source]) => variablesIn(source)));
-  const unused = Object.keys({ ...config.parameters, ...config.bind }).filter((name) => !used.has(name));
+  const unused = unusedArguments(config);
   const extra = Object.fromEntries(unused.map((name) => [name, `{{ ${name} }}`]));
   if (isSafeMethod(config.method)) return { query: { ...extra, ...config.query } };
   const hasBody = config.json !== undefined || config.form !== undefined;

@@ -3,7 +3,7 @@ import type { Draft, Report } from '../../config/check.js';
 import { duration, headerName, secret, shortText } from '../../config/fields.js';
 import type { KeyPath } from '../../config/problem.js';
 import { isRecord } from '../../core/values.js';
-import { checkTemplate, TURN_VOCABULARY, type Vocabulary } from '../../text/template.js';
+import { checkTemplate, TURN_VOCABULARY, type Vocabulary, variablesIn } from '../../text/template.js';
 import { parameterName, parameterSchema } from '../parameters.js';
 import { skillFields } from '../skill.js';
 import { originOf } from './url.js';
@@ -62,14 +62,43 @@ export function templatesOf({
   return leaves({ url, query, headers, json, form }, []);
 }
 
-export function checkHttpSkill(skill: HttpSkillDraft, report: Report): void {
+/** The parameters and bound values that no template uses. */
+export function unusedArguments(skill: HttpSkillDraft | HttpSkillConfig): string[] {
+  const used = new Set(templatesOf(skill).flatMap(([, source]) => variablesIn(source)));
+  return Object.keys({ ...skill.parameters, ...skill.bind }).filter((name) => !used.has(name));
+}
+
+/** `sure` tells whether the values of those keys are known. */
+export function checkHttpSkill(skill: HttpSkillDraft, report: Report, sure: (...keys: string[]) => boolean): void {
   const names = Object.keys({ ...skill.parameters, ...skill.bind });
   const known: Vocabulary = { ...Object.fromEntries(names.map((name) => [name, true])), ...TURN_VOCABULARY };
-  for (const [path, source] of templatesOf(skill)) checkTemplate(report, path, source, known);
+  let templatesAreSound = true;
+  const reportTemplate: Report = (...mistake) => {
+    templatesAreSound = false;
+    report(...mistake);
+  };
+  for (const [path, source] of templatesOf(skill)) {
+    checkTemplate(reportTemplate, path, source, known);
+    const braced = names.find((name) => new RegExp(`(?<![{$])\\{${name}\\}`).test(source));
+    if (braced) reportTemplate(path, `would send "{${braced}}" as it is. Write {{ ${braced} }}`, true);
+  }
+  if (/\|\s*(raw|url_encode|cgi_escape|uri_escape)\b|\{%-?\s*(echo|liquid|cycle)\b/.test(skill.url ?? '')) {
+    report(['url'], 'values here are always percent-encoded, once. Write a plain {{ value }}', true);
+  }
+  if (typeof skill.json === 'string' && !/^\{\{[^{}]*\}\}$/.test(skill.json)) {
+    report(['json'], 'would be sent as one JSON string. Write the body as YAML, such as json: { name: "{{ name }}" }');
+  }
   if (skill.url !== undefined && originOf(skill.url) === undefined) {
     report(['url'], 'must start with http:// or https:// and a fixed host, without a password. Put values after a "/"');
   }
   const bodies = (['json', 'form'] as const).filter((key) => skill[key] !== undefined);
   if (bodies.length === 2) report(['form'], 'a request has one body. Keep `json` or `form`');
-  if (bodies[0] && isSafeMethod(skill.method)) report([bodies[0]], 'needs a method with a body. Add `method: POST`');
+  const unused =
+    bodies[0] && templatesAreSound && sure('url', 'query', 'headers', 'json', 'form') ? unusedArguments(skill) : [];
+  for (const name of unused) {
+    const section = Object.hasOwn(skill.bind ?? {}, name) ? 'bind' : 'parameters';
+    report([section, name], `would never be sent. Use {{ ${name} }} in \`${bodies[0]}\`, or remove it`);
+  }
+  if (bodies[0] && sure('method') && isSafeMethod(skill.method))
+    report([bodies[0]], 'needs a method with a body. Add `method: POST`');
 }
