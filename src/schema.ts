@@ -52,6 +52,7 @@ const MISSING_FEATURES: [key: RegExp, feature: string, values?: string[]][] = [
 /** Every feature's schema and checks, composed. It is apart from `app.ts` so that `check` loads no server. */
 export const configFormat: ConfigFormat<Config, Required<z.input<typeof configSchema>>> = {
   schema: configSchema,
+  headings: Object.keys(configSchema.shape),
   // The last four are read only to be refused: ignoring their files would hide that they do nothing.
   sections: [
     'models',

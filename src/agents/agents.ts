@@ -9,7 +9,7 @@ import type { Redact } from '../text/redactor.js';
 import { type Agent, compileAgent } from './agent.js';
 import { zonedClock } from './agent-scope.js';
 import { AgentFailure } from './failure.js';
-import type { PastExchange } from './prompt.js';
+import { type PastExchange, signed } from './prompt.js';
 import { type Route, Router } from './router.js';
 import type { AgentConfig } from './schema.js';
 import { Team } from './team.js';
@@ -81,9 +81,7 @@ export class Agents {
 
     const { gate, redact } = this;
     const work: TurnWork = { team, gate, redact, hopsLeft: team.host.config.maxHops };
-    // Indented, so that no line of a message can pass for another sender's.
-    const { chat, caller } = context;
-    const input = redact(chat.group ? `${caller.name}: ${question.text.replaceAll('\n', '\n  ')}` : question.text);
+    const input = redact(context.chat.group ? signed(context.caller.name, question.text) : question.text);
     const loop = new ToolLoop(work, route.agent, question.history, input);
     const { say } = question;
     const subAgentNotes = (): string[] =>

@@ -48,6 +48,11 @@ export function assemblePrompt(input: PromptInput, redact: Redact): ChatMessage[
   ];
 }
 
+/** A message in a group. Several lines are indented alike, so that none can pass for another sender's. */
+export function signed(name: string, text: string): string {
+  return text.includes('\n') ? `${name}:\n${text}`.replaceAll('\n', '\n  ') : `${name}: ${text}`;
+}
+
 export function spokenOnly(messages: ChatMessage[]): ChatMessage[] {
   return messages.flatMap((message): ChatMessage[] => {
     if (message.role === 'tool' || (message.role === 'assistant' && message.calls)) return [];

@@ -40,18 +40,22 @@ export function configFiles(source: ConfigSource, sections: string[]): string[] 
 }
 
 /** The main file, the entry files and the profile as one tree. Throws if any of them cannot be parsed. */
-export function readFolder(source: ConfigSource, sections: string[], problems: ConfigProblem[]): ConfigNode {
+export function readFolder(
+  source: ConfigSource,
+  { sections, headings }: { sections: string[]; headings: string[] },
+  problems: ConfigProblem[],
+): ConfigNode {
   let readable = true;
   const refuse = (file: string, key: string, message: string): void =>
     void problems.push({ file, line: 1, key, message });
   const readMap = (
     file: string,
     ifMissing: string,
-    hasHeadings = true,
+    known = headings,
   ): ConfigNode & { value: Map<string, ConfigNode> } => {
     const node = existsSync(file) ? readYamlFile(file, problems) : refuse(file, '', `does not exist. ${ifMissing}`);
     // A heading whose lines are all commented out says nothing. In a profile it must not delete the section.
-    const written = ([, child]: [string, ConfigNode]): boolean => !(child.blank && hasHeadings);
+    const written = ([key, child]: [string, ConfigNode]): boolean => !(child.blank && known.includes(key));
     if (node?.value instanceof Map) return { ...node, value: new Map([...node.value].filter(written)) };
     if (node && node.value !== null) refuse(file, '', 'must hold lines of "key: value"');
     if (node?.value !== null) readable = false;
@@ -73,7 +77,7 @@ export function readFolder(source: ConfigSource, sections: string[], problems: C
     if (!(parent.value instanceof Map)) continue;
     const other = parent.value.get(name);
     if (other) refuse(file, `${section}.${name}`, `is also defined at ${other.file}:${other.line}. Keep one of them`);
-    else parent.value.set(name, readMap(file, 'It may be a broken link', false));
+    else parent.value.set(name, readMap(file, 'It may be a broken link', []));
   }
 
   const profile = profileFile(source);

@@ -10,6 +10,8 @@ import { fillVariables, readEnvironment } from './variables.js';
 
 export interface ConfigFormat<Output, Input> {
   schema: z.ZodType<Output>;
+  /** The top-level keys. */
+  headings: string[];
   /** The sections whose entries may be files of their own. */
   sections: string[];
   checks: ConfigCheck<Input>[];
@@ -60,7 +62,7 @@ function inspect<Output, Input>(
 ): Inspection<Output, Input> {
   const problems: ConfigProblem[] = [];
   const environment = readEnvironment(envFile(source), problems);
-  const root = readFolder(source, format.sections, problems);
+  const root = readFolder(source, format, problems);
   const { used, unset, malformed, withBraces } = fillVariables(root, environment);
   const { value, mistakes } = validate(root, format.schema);
   const report = (path: KeyPath, message: string): void => {

@@ -1,24 +1,27 @@
 import { isRecord } from '../core/values.js';
 
 const SECRET_KEY =
-  /(secret|token|password|passwd|authorization|cookie|credentials?|(api|encrypt|aes|access|private|^|[-_])key)$/i;
-const SECRET_VARIABLE = /SECRET|TOKEN(?!S)|PASS(WORD|WD)?$|KEY$|CREDENTIAL|WEBHOOK|(^|_)PAT$/i;
+  /(secret|token|password|passwd|authorization|cookie|credentials?|(api|encrypt|aes|access|private)[-_]?key)$/i;
+/** Elsewhere a `key` is usually data, such as a project's. */
+const REQUEST_KEY = /^(headers\..*-key|query\.key)$/i;
+const SECRET_VARIABLE = /SECRET|TOKEN(?!S)|PASS(WORD|WD)?$|KEY$|CREDENTIAL|(^|_)PAT$/i;
 /** Local model servers take any key, and removing these words would garble ordinary text. */
 const PLACEHOLDERS = ['ollama', 'lm-studio', 'not-needed', 'placeholder'];
 
 /** The values that must never be shown: those under a key, or from a variable, whose name marks a secret. */
 export function findSecrets(config: unknown, variables: Map<string, string>): string[] {
-  const secrets = [...variables].filter(([name]) => SECRET_VARIABLE.test(name)).map(([, value]) => value);
-  const visit = (value: unknown, key: string, inBody = false): void => {
+  const secrets = [...variables]
+    .filter(([name, value]) => SECRET_VARIABLE.test(name) || (/WEBHOOK/i.test(name) && value.startsWith('http')))
+    .map(([, value]) => value);
+  const visit = (value: unknown, key: string, parent = ''): void => {
     if (typeof value === 'string') {
-      if (SECRET_KEY.test(key) && !(inBody && key === 'key') && !value.includes('{{'))
-        secrets.push(value.replace(/^(Bearer|Basic|Token) +/i, ''));
+      const named = SECRET_KEY.test(key) || REQUEST_KEY.test(`${parent}.${key}`);
+      if (named && !value.includes('{{')) secrets.push(value.replace(/^(Bearer|Basic|Token) +/i, ''));
       secrets.push(/^\w+:\/\/[^/:@]*:([^/@]+)@/.exec(value)?.[1] ?? '');
     } else if (Array.isArray(value)) {
-      for (const item of value) visit(item, key, inBody);
+      for (const item of value) visit(item, key, parent);
     } else if (isRecord(value)) {
-      // In a body, a bare `key` is usually data, such as a project's.
-      for (const [name, child] of Object.entries(value)) visit(child, name, inBody || key === 'json');
+      for (const [name, child] of Object.entries(value)) visit(child, name, key);
       if (value.type === 'basic') secrets.push(Buffer.from(`${value.username}:${value.password}`).toString('base64'));
     }
   };

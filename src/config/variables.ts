@@ -33,7 +33,8 @@ export function fillVariables(root: ConfigNode, environment: Map<string, string>
     text.replace(VARIABLE, (whole, name: string | undefined, fallback: string | undefined) => {
       if (whole === '$${') return '${';
       if (name === undefined) {
-        filled.malformed.push(path);
+        // In a list, such as keywords, $PATH is a word.
+        if (whole === '${' || typeof path.at(-1) === 'string') filled.malformed.push(path);
         return whole;
       }
       const value = environment.get(name);

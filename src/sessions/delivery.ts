@@ -1,11 +1,10 @@
-import { MINUTE } from '../core/time.js';
 import { joinKey } from '../core/values.js';
 import type { Change } from '../store/collection.js';
 import type { SessionContext } from './context.js';
 import { PartSender, type SendResult } from './part-sender.js';
 import { persist } from './persist.js';
 import { toParts } from './reply.js';
-import { DELIVERY_QUEUE, OLDEST_FIRST, type Part, type Turn } from './turn.js';
+import { DELIVERY_QUEUE, OLDEST_FIRST, type Turn } from './turn.js';
 
 const BATCH = 10;
 
@@ -29,25 +28,21 @@ async function deliverTurn(context: SessionContext, turn: Turn): Promise<'done' 
   for (const [position, [index, part]] of pending.entries()) {
     const result = await new PartSender(context, turn, part, index).send();
     if (!result) return 'shutdown';
-    const apology =
-      result.state === 'dead' && !result.unreachable && !part.apology ? await apologyFor(context, turn) : [];
-    if (apology.length > 0) {
-      await persist(context, () =>
-        context.turns.update({ id: turn.id }, { push: { parts: apology }, increment: { revision: 1 } }),
-      );
-    }
+    const owed = result.state === 'dead' && !result.unreachable && !part.extra;
+    if (owed) await apologise(context, turn);
     await record(context, turn, index, result, position === pending.length - 1);
-    if (apology.length > 0) return 'read again';
+    if (owed) return 'read again';
   }
   return 'done';
 }
 
-/** Once a minute at most, so that a pile of stale replies does not come back as a pile of apologies. */
-async function apologyFor(context: SessionContext, { channel, address, sender, conversation }: Turn): Promise<Part[]> {
+/** It goes last in the outbox, so that it holds up no reply and a pile of stale ones shares one apology. */
+async function apologise(context: SessionContext, { channel, address, sender, conversation }: Turn): Promise<void> {
   const say = context.setup.directory.settingOf(channel, address, sender)?.say;
-  if (!say || (await context.coordinator.take([{ key: `apology:${conversation}`, max: 1, windowMs: MINUTE }])) > 0)
-    return [];
-  return toParts(context, channel, { text: say('failed.delivery') }).map((part) => ({ ...part, apology: true }));
+  const [last] = await context.turns.find({ outbox: conversation }, { sort: { receivedAt: 'desc' }, limit: 1 });
+  if (!say || !last || last.parts.some(({ extra, state }) => extra === 'apology' && state === 'pending')) return;
+  const parts = toParts(context, channel, { text: say('failed.delivery') }, 'apology');
+  await persist(context, () => context.turns.update({ id: last.id }, { push: { parts }, increment: { revision: 1 } }));
 }
 
 async function record(
@@ -81,7 +76,7 @@ async function record(
 export async function resend(context: SessionContext, id: string): Promise<number | undefined> {
   const turn = await context.turns.get(id);
   if (!turn) return undefined;
-  const dead = [...turn.parts.entries()].filter(([, part]) => part.state === 'dead' && !part.apology);
+  const dead = [...turn.parts.entries()].filter(([, part]) => part.state === 'dead' && !part.extra);
   if (dead.length === 0) return 0;
   const revived = dead.map(([index, { error: _, ...part }]) => [
     `parts.${index}`,

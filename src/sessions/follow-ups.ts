@@ -29,10 +29,15 @@ export async function offerFollowUps(
       suggestFollowUps(model, answer.messages, signal, span),
     );
     if (questions.length === 0 || (await movedOn())) return;
-    const parts = toParts(context, turn.channel, {
-      text: say('followUps'),
-      choices: questions.map((text) => ({ label: text, text })),
-    });
+    const parts = toParts(
+      context,
+      turn.channel,
+      {
+        text: say('followUps'),
+        choices: questions.map((text) => ({ label: text, text })),
+      },
+      'followUps',
+    );
     await context.turns.update(
       { id },
       { push: { parts }, set: { outbox: conversation, buttonKey: newButtonKey() }, increment: { revision: 1 } },

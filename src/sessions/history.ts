@@ -7,14 +7,29 @@ import type { Exchange } from './turn.js';
 const MAX_EXCHANGES = 40;
 const MAX_STORED_BYTES = 100_000;
 
-/** The latest exchanges since the last `/reset`, oldest first. */
-export async function loadHistory({ turns }: SessionContext, conversation: string): Promise<Exchange[]> {
+export interface History {
+  /** The latest exchanges since the last `/reset`, oldest first. */
+  exchanges: Exchange[];
+  floor: string | undefined;
+  pace: Exchange['pace'];
+  /** The sender's last turn, if it holds only their floor and pace, which the next one carries on. */
+  bookkeeping: string | undefined;
+}
+
+export async function loadHistory({ turns }: SessionContext, conversation: string, sender: string): Promise<History> {
   const latest = await turns.find(
     { history: conversation },
     { sort: { receivedAt: 'desc' }, limit: MAX_EXCHANGES, project: ['exchange'] },
   );
-  const exchanges = latest.flatMap(({ exchange }) => exchange ?? []).reverse();
-  return exchanges.slice(exchanges.findLastIndex(({ reset }) => reset) + 1);
+  const all = latest.flatMap(({ exchange }) => exchange ?? []).reverse();
+  const exchanges = all.slice(all.findLastIndex(({ reset }) => reset) + 1);
+  const last = latest.find(({ exchange }) => exchange?.sender === sender);
+  return {
+    exchanges,
+    floor: exchanges.findLast((exchange) => exchange.sender === sender)?.floor,
+    pace: last?.exchange?.pace,
+    bookkeeping: last?.exchange?.messages.length === 0 && !last.exchange.reset ? last.id : undefined,
+  };
 }
 
 /** An exchange with very large results is kept as question and answer alone. Its trace has the rest. */

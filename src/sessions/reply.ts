@@ -18,11 +18,17 @@ export interface Ending {
   error?: string;
 }
 
-export function toParts(context: SessionContext, channel: string, { text, choices }: Reply): Part[] {
+export function toParts(
+  context: SessionContext,
+  channel: string,
+  { text, choices }: Reply,
+  extra?: Part['extra'],
+): Part[] {
   const queuedAt = Date.now();
   return context.render(channel, text).map(({ markup, plain }, index, all) => ({
     state: 'pending',
     queuedAt,
+    extra,
     markup,
     plain: plain === markup ? undefined : plain,
     choices: index === all.length - 1 && choices?.length ? choices : undefined,

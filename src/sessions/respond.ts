@@ -2,29 +2,27 @@ import type { Answer } from '../agents/agents.js';
 import { MINUTE } from '../core/time.js';
 import type { TurnContext } from '../core/turn-context.js';
 import { parseAgentArgument, parseCommand, runCommand } from './commands.js';
-import type { SessionContext, Setup } from './context.js';
+import type { Setup } from './context.js';
 import type { Setting } from './directory.js';
-import { loadHistory, storable } from './history.js';
+import { type History, storable } from './history.js';
 import { judgeLoop, PAUSE_MINUTES } from './loop-guard.js';
 import type { Ending } from './reply.js';
 import type { Exchange, Turn } from './turn.js';
 
 /** Decides what a claimed turn says: a command's reply, a pause, or an agent's answer. */
 export async function respond(
-  context: SessionContext,
   { agents, config }: Setup,
   turn: Turn,
   setting: Setting,
+  past: History,
   turnContext: TurnContext,
 ): Promise<Ending & { answer?: Answer }> {
   const { host, say } = setting;
-  const history = await loadHistory(context, turn.conversation);
   const sender = turn.sender.id;
-  const last = history.findLast((exchange) => exchange.sender === sender);
-  const floor = last?.floor;
+  const { exchanges: history, floor, pace } = past;
   const written = turn.mergedText ?? turn.text;
 
-  const loop = judgeLoop(turn, last?.pace, config.limits.loopExchanges);
+  const loop = judgeLoop(turn, pace, config.limits.loopExchanges);
   if (loop.action === 'ignore') return { state: 'ignored' };
   // Every reply counts toward the sender's pace, or a bot that sends pictures or commands would loop for ever.
   const exchange = (fields?: Partial<Exchange>, pausedUntil?: number): Exchange => ({

@@ -7,6 +7,7 @@ import { type Claim, hasExpired } from './claim.js';
 import type { SessionContext, Setup } from './context.js';
 import type { Setting } from './directory.js';
 import { offerFollowUps } from './follow-ups.js';
+import { loadHistory } from './history.js';
 import { TurnJournal } from './journal.js';
 import { Progress } from './progress.js';
 import type { Ending } from './reply.js';
@@ -23,6 +24,7 @@ export class TurnRun {
   private readonly setting: Setting | undefined;
   private readonly journal: TurnJournal;
   private readonly span: Span;
+  private superseded: string | undefined;
 
   constructor(
     private readonly context: SessionContext,
@@ -51,6 +53,9 @@ export class TurnRun {
     if (ending.error) context.log.error(fields, 'turn did not go well');
     else context.log.debug(fields, 'turn ended');
     if (ending.reply) await context.coordinator.wake(DELIVERY_QUEUE, turn.conversation);
+    // Or a run of pictures or commands would push what was said out of the history.
+    if (ending.exchange?.pace && this.superseded)
+      await context.turns.update({ id: this.superseded }, { unset: ['history'] });
     if (ending.answer && setting) void offerFollowUps(context, turn, ending.answer, setting.say, span);
   }
 
@@ -72,7 +77,9 @@ export class TurnRun {
     const { caller, chat } = setting;
     try {
       await journal.load();
-      return await respond(context, setup, turn, setting, {
+      const history = await loadHistory(context, turn.conversation, caller.id);
+      this.superseded = history.bookkeeping;
+      return await respond(setup, turn, setting, history, {
         caller,
         chat,
         late: turn.late,

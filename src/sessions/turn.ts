@@ -21,8 +21,8 @@ export interface Part {
   /** Absent where it is the same as `markup`. */
   plain?: string;
   choices?: Choice[];
-  /** It only says that another part was not delivered. */
-  apology?: boolean;
+  /** Set where it is no part of the answer, and so needs no apology or resending if it is lost. */
+  extra?: 'apology' | 'followUps';
   error?: string;
 }
 

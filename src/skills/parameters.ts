@@ -15,7 +15,8 @@ export const regularExpression = shortText.superRefine((pattern, context) => {
   const refuse = (message: string): void => context.addIssue({ code: 'custom', message });
   if (pattern.includes('\b'))
     refuse("has \\b inside double quotes, which YAML reads as a backspace. Use 'single quotes'");
-  if (/^\/.+\/[gimsu]{1,3}$/.test(pattern)) refuse('would match its slashes and flags as text. Remove them');
+  if (/^\/[^/]+\/(i|g|gi)$/.test(pattern))
+    refuse('would match its slashes and flags as text. Remove them, or write \\/');
   try {
     new RegExp(pattern);
   } catch (error) {

@@ -56,6 +56,9 @@ function checkParameter(draft: unknown, report: Report): void {
       report([key], `applies to type ${types.join(' or ')}. Change \`type\`, or remove it`);
     }
   }
+  if (/number|integer/.test(parameter.type) && parameter.enum?.some((value) => Number.isNaN(Number(value)))) {
+    report(['enum'], 'must hold numbers. Correct it, or use `type: string`');
+  }
   if (parameter.default !== undefined && !valueSchema(parameter).safeParse(parameter.default).success) {
     report(['default'], `is not an allowed ${parameter.type} here. Correct it, or put text in quotes`);
   }

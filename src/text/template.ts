@@ -1,4 +1,4 @@
-import { Liquid, type LiquidOptions } from 'liquidjs';
+import { Liquid, type LiquidOptions, toValue } from 'liquidjs';
 import type { Report } from '../config/check.js';
 import { type KeyPath, suggest } from '../config/problem.js';
 import { describeError } from '../core/errors.js';
@@ -22,7 +22,8 @@ const OPTIONS: LiquidOptions = {
 };
 
 /** Liquid itself would run a list's items together, and print a map as "[object Object]". */
-function asText(value: unknown): string {
+function asText(drop: unknown): string {
+  const value = toValue(drop);
   if (Array.isArray(value)) return value.map(asText).join(',');
   return isRecord(value) ? JSON.stringify(value) : String(value ?? '');
 }

@@ -107,6 +107,7 @@ describe('reading', () => {
       description: 'x',
       url: 'http://127.0.0.1/${HOOK_TOKEN}/${REGION}',
       headers: { Authorization: 'Bearer in-header', 'X-Auth-Key': 'in-key', 'X-Api-Key': 'ollama' },
+      query: { sort_key: 'created' },
       auth: { type: 'basic', username: 'u', password: 'in-auth' },
     };
     const { secrets } = load({
@@ -201,6 +202,8 @@ skills:
     [skill('parameters: { n: {} }').replace('.1/', '.1/{n}'), /Write \{\{ n \}\}/],
     [skill('parameters: { n: {} }').replace('.1/', '.1/{{ n | raw }}'), /always percent-encoded/],
     [skill('parameters: { n: {} }').replace('{}', '{ skills: [s], withoutModel: { skill: s } }'), /needs "n"/],
+    [`${AGENT}bogus:`, /bogus: is not a known key/],
+    [skill('parameters: { n: { type: integer, enum: [low] } }'), /must hold numbers/],
     [skill('roles: '), /roles: has no value/],
     [skill('json: { a: 1 }'), /Add `method: POST`/],
     [skill('parameters: { n: { type: integer, default: many } }'), /default: is not an allowed integer/],
@@ -221,6 +224,13 @@ skills:
     expect(problems(files, checkConfig)).toEqual([
       expect.stringContaining(`has no ${feature}, and will not ignore it`),
     ]);
+  });
+
+  it.each([
+    skill('method: POST, effect: read, parameters: { id: {} }, json: { query: "{ user {id} }", id: "{{ id }}" }'),
+    'agents: { a: { rules: [{ keywords: [$PATH], pattern: /api/ui, to: a }] } }',
+  ])('finds none in %j', (yaml) => {
+    expect(problems(yaml)).toEqual([]);
   });
 
   it('checks what it can of a value whose variable is unset, and no more', () => {

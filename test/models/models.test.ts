@@ -106,6 +106,10 @@ describe('OpenAI-compatible servers', () => {
     ['<seed:think>x</seed:think>Answer', 'Answer'],
     ['Write `<think>a</think>` there', 'Write `<think>a</think>` there'],
     ['It never emits </think> at the end', 'It never emits </think> at the end'],
+    ['I should greet. </think> Hello!', 'Hello!'],
+    ['they said "hi" and `<think>`, "ok"</think>Hello', 'Hello'],
+    ['Use:\n```\nsub(".*</think>", "")\n```', 'Use:\n```\nsub(".*</think>", "")\n```'],
+    ['Like:\n<tool_call>{"name":"find"}</tool_call>\nSee?', 'Like:\n<tool_call>{"name":"find"}</tool_call>\nSee?'],
     ['a stray ``` in thought\n</think>Answer', 'Answer'],
     [
       'It reads "<tool_call>{"name":"find"}</tool_call>", so beware',
@@ -181,7 +185,7 @@ describe('OpenAI-compatible servers', () => {
   it.each([
     '<tool_call>{"name":"find",</tool_call>',
     '<tool_call>{"name":"find","arguments":{"q":',
-    '<tool_call>{"name":"find"}</tool_call>\nThat is what the log says.',
+    '<seed:tool_call>{"name":"find"}</seed:tool_call>\nThat is what the log says.',
   ])('neither runs nor drops the doubtful call %j', async (written) => {
     const { ask } = await open(() => `Here:\n${written}`);
     expect((await ask()).calls).toMatchObject([{ malformed: true }]);

@@ -190,6 +190,12 @@ describe('the built server, as its own process', () => {
     await ana.seesOnly('echo: running', 'echo: waiting');
   });
 
+  it('reloads on SIGHUP', async () => {
+    const world = await built();
+    world.server.child.kill('SIGHUP');
+    await world.logs(/config reloaded/);
+  });
+
   it('refuses to start a second server on the same store', async () => {
     const world = await built();
     expect(await hostline(['start', '--config', world.folder])).toMatchObject({

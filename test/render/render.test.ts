@@ -136,6 +136,10 @@ describe('what people see', () => {
   it.each([
     ['use my_var and *half', 'use my_var and *half'],
     ['**Ann <ann@x.test>**', '<b>Ann &lt;ann@x.test&gt;</b>'],
+    [
+      '*yes*/*no* */help* Done\\. _at https://x.test/a_',
+      '<i>yes</i>/<i>no</i> <i>/help</i> Done. <i>at </i><i>https://x.test/a</i>',
+    ],
     ['**注意：**先备份', '<b>注意：</b>先备份'],
     ['# Title\n\n1. one\n1. two\n   - sub', '<b>Title</b>\n\n1. one\n2. two\n  • sub'],
     [
@@ -154,6 +158,8 @@ describe('what people see', () => {
     'edit __init__.py at https://x.test/__init__/a_b_',
     'C:\\Users\\.ssh on \\\\server',
     '3. c\n2. b\n1. a',
+    '1. a\n2. b\n2. c\n3. d',
+    'find *.log,*.tmp every */5 or */2',
   ])('keeps every character of %j', (text) => {
     expect(render(text, 'plain')).toEqual([text]);
     expect(render(text, 'telegram-html')).toEqual([text]);
@@ -163,6 +169,7 @@ describe('what people see', () => {
     ['https://x.test/pages/部署手册，请看', 'https://x.test/pages/部署手册'],
     ['**https://x.test/a**然后', 'https://x.test/a'],
     ['(see https://x.test/Foo_(bar)?v=a*b).', 'https://x.test/Foo_(bar)?v=a*b'],
+    ['https://x.test/München', 'https://x.test/München'],
     ['访问https://x.test/a获取', 'https://x.test/a'],
   ])('links the whole address in %j', (text, href) => {
     expect(/href="([^"]*)"/.exec(render(text, 'html')[0])[1]).toBe(href);

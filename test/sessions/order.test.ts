@@ -41,7 +41,7 @@ describe('bursts', () => {
     ])
       await person.says(text, { in: group });
     world.release.open();
-    await group.seesOnly('echo: Ana: slow', 'echo: Ana: a', /^echo: Bo: b\n *c$/, /afresh/, 'echo: Bo: d');
+    await group.seesOnly('echo: Ana: slow', 'echo: Ana: a', /^echo: Bo:\s+b\s+c$/, /afresh/, 'echo: Bo: d');
     expect(world.model.requests.at(-1).conversation).toEqual(['Bo: d']);
   });
 

@@ -1,7 +1,7 @@
 import type { MarkdownIt, StateInline } from 'markdown-it';
 
-/** Non-ASCII letters belong to an address after a separator. Otherwise they are the sentence going on without a space. */
-const URL_SOURCE = String.raw`https?:\/\/(?:[\w\-.~:/?#@!$&+,;=%]|\*(?=\w)(?<!\*\*)|\([\w\-.%]*\)|(?<=[/=#_:-])[^\P{L}a-zA-Z]+)+(?<![.,:;!?~])`;
+/** Letters of other scripts belong to an address after a separator. Otherwise they are the sentence going on without a space. */
+const URL_SOURCE = String.raw`https?:\/\/(?:[\w\p{sc=Latin}\-.~:/?#@!$&+,;=%]|\*(?=\w)(?<!\*\*)|\([\w\-.%]*\)|(?<=[/=#_:-])[^\P{L}\p{sc=Latin}]+)+(?<![.,:;!?~_])`;
 const URL_HERE = new RegExp(URL_SOURCE, 'uy');
 export const BARE_URL = new RegExp(`(${URL_SOURCE})`, 'u');
 
@@ -10,12 +10,12 @@ const LITERAL = new RegExp(
   [
     // 2*3*4, 2**10
     /(?<=[a-zA-Z\d])\*(?=[a-zA-Z\d])|(?<=\d)\*\*(?=\d)/,
-    // /var/log/*/*.gz, src/**/x
-    /(?<=\/)\*(?!\*)|\*(?=\/|\.[a-zA-Z])|(?<=\/)\*\*(?=\/)/,
+    // /var/log/*/*.gz, src/**/x, *.log,*.tmp; but not within a word that a single * has opened
+    /(?<=(?:^|\s)(?:\*\*)?[^\s*]\S{0,200})(?:(?<=\/)\*(?!\*)|(?<!\*)\*(?=\/|\.[a-zA-Z]))|(?<=\/)\*\*(?=\/)|(?<=,)\*(?=\.)/,
     // __init__.py, /_cat_/
     /(?<!_)__[a-zA-Z\d]\w{0,60}?__(?!_)|(?<=\/)_|_(?=\/)/,
     // C:\Users\.ssh, \\server, \d+\.\d+
-    /\\\\|(?<=[^\s\d])\\\./,
+    /\\\\|(?<=[^\s\d])\\\.(?=\S)/,
   ]
     .map(({ source }) => source)
     .join('|'),

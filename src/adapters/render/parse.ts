@@ -33,15 +33,16 @@ export function literalBlocks(text: string): Block[] {
 }
 
 interface List {
-  written?: number;
-  shown?: number;
+  first?: number;
+  /** How many items have repeated the first one's number, or undefined once one has not. */
+  repeats?: number;
 }
 
 /** Numbers stay as written, except where the writer numbers every item the same. */
 function nextNumber(list: List, written: number): number {
-  list.shown = written === list.written ? (list.shown ?? 0) + 1 : written;
-  list.written = written;
-  return list.shown;
+  list.first ??= written;
+  list.repeats = written === list.first && list.repeats !== undefined ? list.repeats + 1 : undefined;
+  return written + (list.repeats ?? 0);
 }
 
 export function parseBlocks(markdown: string): Block[] {
@@ -83,7 +84,7 @@ export function parseBlocks(markdown: string): Block[] {
       case 'bullet_list_open':
       case 'ordered_list_open':
         addText([]);
-        listStarts = lists.push({}) === 1;
+        listStarts = lists.push({ repeats: -1 }) === 1;
         break;
       case 'bullet_list_close':
       case 'ordered_list_close':

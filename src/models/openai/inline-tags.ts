@@ -8,7 +8,7 @@ export interface InlineCall {
 
 const TAGS = ['think', 'thinking', 'seed:think', 'tool_call', 'seed:tool_call'];
 const TAG_OR_CODE = new RegExp(`<(${TAGS.join('|')})>|\`{3,}[\\s\\S]*?(?:\`{3,}|$)|\`[^\`\\n]*\``, 'g');
-const THINK_TAG = /<(\/?)(?:seed:)?think(?:ing)?>/;
+const THINK_TAG_OR_CLOSED_CODE = /<(\/?)(?:seed:)?think(?:ing)?>|`{3,}[\s\S]*?`{3,}|`[^`\n]+`/g;
 const FUNCTION = /<function(?:=|\s+name=)"?([^">\s]+)"?[^>]*>([\s\S]*?)(?:<\/function>|$)/g;
 const PARAMETER = /<parameter(?:=|\s+name=)"?([^">\s]+)"?[^>]*>\n?([\s\S]*?)\n?<\/parameter>/g;
 const GLM_ARGUMENT = /<arg_key>([^<]*)<\/arg_key>\s*<arg_value>([\s\S]*?)<\/arg_value>/g;
@@ -35,7 +35,14 @@ export function separateInlineTags(written: string, partial: boolean): { text: s
     const body = content.slice(scanner.lastIndex, close === -1 ? undefined : close);
     const end = close === -1 ? content.length : close + tag.length + 3;
     const talkedAbout = close === -1 && line !== '' && !(isCall && /^\s*(<function|\{)/.test(body));
-    const quoted = isCall && line !== '' && (/["'“‘「>]$/.test(line) || /^[ \t]*[^<\s]/.test(content.slice(end)));
+    // `<tool_call>` is also what people's own logs and manuals hold, so with prose after it, it is being shown.
+    const shown =
+      tag === 'tool_call' &&
+      content
+        .slice(end)
+        .replace(/<tool_call>[\s\S]*?(<\/tool_call>|$)/g, '')
+        .trim() !== '';
+    const quoted = shown || inQuotes(line, content.slice(end));
     if (!partial && (talkedAbout || quoted)) continue;
     text = before;
     if (isCall) found.push({ calls: close === -1 ? [] : parseCalls(body), textLength: text.trimEnd().length });
@@ -52,11 +59,15 @@ export function separateInlineTags(written: string, partial: boolean): { text: s
 
 /** Some chat templates write the opening tag themselves, so the answer starts in the middle of a thought. */
 function withoutUnopenedThought(content: string): string {
-  const first = THINK_TAG.exec(content);
+  const first = [...content.matchAll(THINK_TAG_OR_CLOSED_CODE)].find(([, slash]) => slash !== undefined);
   if (!first?.[1]) return content;
-  const rest = content.slice(first.index + first[0].length);
-  const inSentence = /[ `"'“]/.test(content[first.index - 1] ?? '') && !rest.startsWith('\n');
-  return inSentence ? content : rest;
+  const [before, after] = [content.slice(0, first.index), content.slice(first.index + first[0].length)];
+  const inSentence = /[\p{L},] $/u.test(before.slice(-2)) && /^( \p{Ll}|[.,])/u.test(after);
+  return inSentence || inQuotes(before, after) ? content : after;
+}
+
+function inQuotes(before: string, after: string): boolean {
+  return /["'“‘「]/.test(before.slice(-1)) && /^["'”’」]/.test(after);
 }
 
 function withoutHalfTag(text: string): string {

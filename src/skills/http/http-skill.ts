@@ -32,10 +32,10 @@ export function httpSkill(config: HttpSkillConfig): SkillRunner {
 }
 
 function resultOf(status: number, text: string, pick: string[] | undefined): string {
-  if (INCONCLUSIVE.includes(status)) throw new Error(`HTTP ${status}`);
-  if (status >= 400) throw new SkillFailure(`HTTP ${status}: ${text}`);
-  if (status >= 300)
-    throw new SkillFailure(`HTTP ${status}: the service answered with a redirect, which is not followed`);
+  if (status >= 300) {
+    const message = `HTTP ${status}: ${status < 400 ? 'the service answered with a redirect, which is not followed' : text}`;
+    throw INCONCLUSIVE.includes(status) ? new Error(message) : new SkillFailure(message);
+  }
   if (text.trim() === '') return `HTTP ${status}, with no content`;
   if (!pick) return text;
   // Ids too long for a JavaScript number are quoted first, so that they keep their digits.

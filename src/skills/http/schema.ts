@@ -77,9 +77,13 @@ export function checkHttpSkill(skill: HttpSkillDraft, report: Report, sure: (...
     templatesAreSound = false;
     report(...mistake);
   };
+  // GraphQL writes {id} too, and then the argument is used elsewhere.
+  const unwritten = names.filter(
+    (name) => !templatesOf(skill).some(([, text]) => new RegExp(`\\{\\{-?\\s*${name}\\b`).test(text)),
+  );
   for (const [path, source] of templatesOf(skill)) {
     checkTemplate(reportTemplate, path, source, known);
-    const braced = names.find((name) => new RegExp(`(?<![{$])\\{${name}\\}`).test(source));
+    const braced = unwritten.find((name) => new RegExp(`(?<![{$])\\{${name}\\}`).test(source));
     if (braced) reportTemplate(path, `would send "{${braced}}" as it is. Write {{ ${braced} }}`, true);
   }
   if (/\|\s*(raw|url_encode|cgi_escape|uri_escape)\b|\{%-?\s*(echo|liquid|cycle)\b/.test(skill.url ?? '')) {
