@@ -20,7 +20,7 @@ export function toPlain({ value }: ConfigNode): unknown {
   return Array.isArray(value) ? value.map(toPlain) : value;
 }
 
-export function childOf({ value }: ConfigNode, step: string | number): ConfigNode | undefined {
+function childOf({ value }: ConfigNode, step: string | number): ConfigNode | undefined {
   if (value instanceof Map) return value.get(String(step));
   return Array.isArray(value) ? value[Number(step)] : undefined;
 }

@@ -47,13 +47,7 @@ export function isSafeMethod(method = 'GET'): boolean {
 }
 
 /** Every template of the request, with its key. */
-export function templatesOf({
-  url,
-  query,
-  headers,
-  json,
-  form,
-}: HttpSkillDraft | HttpSkillConfig): [KeyPath, string][] {
+function templatesOf({ url, query, headers, json, form }: HttpSkillDraft | HttpSkillConfig): [KeyPath, string][] {
   const leaves = (value: unknown, path: KeyPath): [KeyPath, string][] => {
     if (typeof value === 'string') return [[path, value]];
     if (Array.isArray(value)) return value.flatMap((item, index) => leaves(item, [...path, index]));
