@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { feishuStandIn } from '../stand-ins/feishu.js';
+import { serve } from '../support/http.js';
 import { scene } from '../support/scene.js';
 import { adapterContract } from './contract.js';
 
@@ -47,6 +48,29 @@ describe('Feishu', () => {
     const retry = world.platform.encrypt({ ...event, header: { ...event.header, event_id: 'later' } });
     expect((await world.platform.post(retry, undefined, Date.now() - 6 * 3_600_000)).status).toBe(200);
     expect(world.turns()).toHaveLength(1);
+  });
+
+  it('notices when its public URL stops leading to it, and when it does again', async () => {
+    let broken = false;
+    const proxy = await serve(async ({ raw, headers }) => {
+      if (broken || !world.server) return [502];
+      const signature = Object.entries(headers).filter(([name]) => name.startsWith('x-lark'));
+      const response = await fetch(`${world.server.url}/channels/chat`, {
+        method: 'POST',
+        headers: signature,
+        body: raw,
+      });
+      return [response.status, await response.text()];
+    });
+    const world = await open({ channel: { url: proxy.url, watchdog: '1s' }, start: false });
+    await world.start();
+    const state = () => world.server.app.sessions.channels.get('chat').state;
+    await expect.poll(state).toBe('connected');
+    broken = true;
+    await expect.poll(state).toBe('reconnecting');
+    await world.logs(/cannot be reached at its url: HTTP 502/);
+    broken = false;
+    await expect.poll(state).toBe('connected');
   });
 
   it('works with a verification token alone', async () => {

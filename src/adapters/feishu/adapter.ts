@@ -11,6 +11,7 @@ import { connect } from './long-connection.js';
 import type { FeishuConfig } from './schema.js';
 import { feishuSending } from './sending.js';
 import { openWebhook } from './signature.js';
+import { probeWebhook, watchWebhook } from './webhook-probe.js';
 
 const CAPABILITIES: Omit<Capabilities, 'exclusive'> = {
   // A card's whole request may be 30 KB. The rest is room for its frame and buttons.
@@ -59,7 +60,10 @@ export function createFeishuAdapter(config: FeishuConfig, { accept, log }: Adapt
       session = new AbortController();
       const { signal } = session;
       await identity();
-      if (longConnection) await connect(config, dispatcher, signal, lost);
+      if (longConnection) return connect(config, dispatcher, signal, lost);
+      if (config.url === undefined) return;
+      await probeWebhook(config.url, config, signal);
+      watchWebhook(config.url, config, signal).catch(lost);
     },
 
     async stop() {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Draft, Report } from '../../config/check.js';
-import { baseUrl, duration, secret } from '../../config/fields.js';
+import { baseUrl, duration, httpUrl, secret } from '../../config/fields.js';
 
 export const feishuSchema = z.strictObject({
   type: z.literal('feishu'),
@@ -9,8 +9,9 @@ export const feishuSchema = z.strictObject({
   transport: z.enum(['websocket', 'webhook']).default('websocket'),
   encryptKey: secret.optional().describe('For a webhook: events must be signed with it.'),
   verificationToken: secret.optional().describe('For a webhook: events must carry it.'),
+  url: httpUrl.optional().describe("For a webhook: this channel's public URL, which the watchdog calls."),
   // Each ping restarts the SDK's timer, so a value above the ping interval would never fire.
-  watchdog: duration('30s', '1s', '60s').describe('How long the long connection may take to answer a ping.'),
+  watchdog: duration('30s', '1s', '60s').describe('How long a ping may take, or how often a webhook is probed.'),
   apiBase: baseUrl.default('https://open.feishu.cn').describe('For Lark, https://open.larksuite.com.'),
 });
 

@@ -41,13 +41,22 @@ export function openWebhook(request: ChannelRequest, { encryptKey, verificationT
   return payload;
 }
 
+function sign(timestampAndNonce: string, encryptKey: string, body: Uint8Array | string): string {
+  return createHash('sha256')
+    .update(timestampAndNonce + encryptKey)
+    .update(body)
+    .digest('hex');
+}
+
+export function signedHeaders(body: string, encryptKey: string): Record<string, string> {
+  const timestamp = String(Math.floor(Date.now() / SECOND));
+  return { 'x-lark-request-timestamp': timestamp, 'x-lark-signature': sign(timestamp, encryptKey, body) };
+}
+
 function hasValidSignature({ header, body }: ChannelRequest, encryptKey: string): boolean {
   const timestamp = header('x-lark-request-timestamp') ?? '';
   const nonce = header('x-lark-request-nonce') ?? '';
-  const expected = createHash('sha256')
-    .update(timestamp + nonce + encryptKey)
-    .update(body)
-    .digest('hex');
+  const expected = sign(timestamp + nonce, encryptKey, body);
   // Only its first ten digits are read: it is joined to the nonce before signing, so its end is not fixed.
   const seconds = /^\d{10}/.exec(timestamp + nonce)?.[0];
   const stale = seconds !== undefined && Math.abs(Date.now() - Number(seconds) * SECOND) > MAX_AGE_MS;
