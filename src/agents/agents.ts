@@ -84,12 +84,13 @@ export class Agents {
     const input = redact(context.chat.group ? signed(context.caller.name, question.text) : question.text);
     const loop = new ToolLoop(work, route.agent, question.history, input);
     const { say } = question;
-    const subAgentNotes = (): string[] =>
-      [...loop.failedSubAgents.keys()].map((agent) => say('note.subAgentFailed', { agent: codeSpan(agent) }));
     try {
       const { message, cut } = await loop.run(context);
       const text = clip(message.text, MAX_ANSWER_CHARS);
-      const notes = [...(cut || text !== message.text ? [say('note.cut')] : []), ...subAgentNotes()];
+      const notes = [...loop.failedSubAgents.keys()].map((agent) =>
+        say('note.subAgentFailed', { agent: codeSpan(agent) }),
+      );
+      if (cut || text !== message.text) notes.unshift(say('note.cut'));
       const lent = route.by === 'rule' && loop.agent === route.agent && !team.keepsFloor(route.agent);
       return {
         text: [text, ...notes].join('\n\n'),
@@ -103,8 +104,9 @@ export class Agents {
       if (!(error instanceof AgentFailure)) throw error;
       const told = say(`failed.${error.kind}`, { agent: codeSpan(error.agent), call: codeSpan(error.call) });
       const untouched = error.kind === 'model' && loop.messages.length === 1;
-      const reached = loop.agent === route.agent ? route : { ...route, agent: loop.agent, by: 'rule' as const };
-      const fixed = untouched ? await this.fixed(question, reached, context, 'noModel.down') : undefined;
+      // Without a model, neither a host nor the agent that has the floor can pass the message on.
+      const mayGuess = loop.agent === route.agent && (route.by === 'host' || route.by === 'floor');
+      const fixed = untouched ? await this.fixed(question, loop.agent, mayGuess, context, 'noModel.down') : undefined;
       return {
         text: fixed?.text ?? told,
         agent: loop.agent,
@@ -118,7 +120,7 @@ export class Agents {
 
   private async answerWithoutModel(question: Question, route: Route, context: TurnContext): Promise<Answer> {
     const { say } = question;
-    const { agent, text } = await this.fixed(question, route, context, 'noModel.fixed');
+    const { agent, text } = await this.fixed(question, route.agent, route.by === 'host', context, 'noModel.fixed');
     const routed = agent.name === question.host ? [] : [say('noModel.routed', { agent: codeSpan(agent.name) })];
     return {
       text: text ?? [...routed, say('noModel.notice')].join('\n\n'),
@@ -132,15 +134,14 @@ export class Agents {
   /** Routes as well as can be done without a model, and gives that agent's fixed answer, marked as one. */
   private async fixed(
     { host, text, say }: Question,
-    route: Route,
+    routed: Agent,
+    mayGuess: boolean,
     context: TurnContext,
     mark: 'noModel.fixed' | 'noModel.down',
   ): Promise<{ agent: Agent; text: string | undefined }> {
-    // Without a model, the agent that has the floor cannot hand back.
-    const open = route.by === 'host' || (route.by === 'floor' && mark === 'noModel.down');
-    const guess = open ? this.under(host).router.bestGuess(text) : undefined;
+    const guess = mayGuess ? this.under(host).router.bestGuess(text) : undefined;
     if (guess) context.span.child('route', guess.name, { by: 'examples' }).end();
-    const agent = guess ?? route.agent;
+    const agent = guess ?? routed;
     const answer = await fixedAnswer(agent, this.gate, context, say);
     return { agent, text: answer && `${answer.trim()}\n\n${say(mark, { agent: codeSpan(agent.name) })}` };
   }

@@ -125,19 +125,18 @@ export class ToolLoop {
   }
 
   private async runCalls({ message }: Step, key: string, context: TurnContext): Promise<void> {
-    const transfer =
-      this.work.hopsLeft > 0
-        ? message.calls?.find((call) => this.toolNamed(call.name)?.kind === 'transfer')
-        : undefined;
+    const requested = (message.calls ?? []).map((call, place) => ({ call, place, tool: this.toolNamed(call.name) }));
+    const transfer = this.work.hopsLeft > 0 ? requested.find(({ tool }) => tool?.kind === 'transfer') : undefined;
     if (transfer) this.work.hopsLeft--;
-    const calls = (message.calls ?? []).filter((call) => !transfer || this.toolNamed(call.name)?.kind !== 'transfer');
+    const toRun = requested.filter(({ tool }) => !transfer || tool?.kind !== 'transfer');
+    const calls = toRun.map(({ call }) => call);
 
     // A call's key is its place in the response as recorded, which no change of config can move.
     // Every call is waited for, so that no write is still running when the turn ends.
     const settled = await Promise.allSettled(
-      calls.map(async (call, index) => {
+      toRun.map(async ({ call, place, tool }, index) => {
         if (index >= MAX_PARALLEL_CALLS) return `Not run: make at most ${MAX_PARALLEL_CALLS} calls at once.`;
-        return this.runCall(call, this.toolNamed(call.name), `${key}.${message.calls?.indexOf(call)}`, context);
+        return this.runCall(call, tool, `${key}.${place}`, context);
       }),
     );
     const results = settled.map((outcome, index): ToolResultMessage => {
@@ -148,12 +147,11 @@ export class ToolLoop {
     const errors = settled.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []));
     if (errors.length > 0) throw errors.find((error) => error instanceof AgentFailure) ?? errors[0];
 
-    const target = transfer && this.toolNamed(transfer.name)?.target;
-    if (!target) return;
-    const reason =
-      typeof transfer.args.reason === 'string' ? ` Its note: ${JSON.stringify(clip(transfer.args.reason, 300))}.` : '';
-    this.handover = `Agent ${this.agent.name} has just passed this message to you.${reason} Do not pass it back.`;
-    this.agent = target;
+    if (!transfer?.tool) return;
+    const { reason } = transfer.call.args;
+    const note = typeof reason === 'string' ? ` Its note: ${JSON.stringify(clip(reason, 300))}.` : '';
+    this.handover = `Agent ${this.agent.name} has just passed this message to you.${note} Do not pass it back.`;
+    this.agent = transfer.tool.target;
   }
 
   private async runCall(

@@ -1,4 +1,4 @@
-import { suggest } from '../config/problem.js';
+import { checkReference, type Report } from '../config/check.js';
 import { OperatorError } from '../core/errors.js';
 import type { Address, Sender } from '../core/message.js';
 import type { Config } from '../schema.js';
@@ -40,10 +40,9 @@ export function takeSeat(
 }
 
 function entry<T>(section: Record<string, T>, name: string, flag: string, sectionName: string): T {
-  const names = Object.keys(section);
-  if (names.includes(name)) return section[name] as T;
-  throw new OperatorError(
-    `${flag}: "${name}" is not in \`${sectionName}\`. ${names.length > 0 ? suggest(name, names) : 'Add it there first.'}`,
-    2,
-  );
+  const refuse: Report = (_path, message) => {
+    throw new OperatorError(`${flag}: ${message}`, 2);
+  };
+  checkReference(refuse, [], name, sectionName, section);
+  return section[name] as T;
 }

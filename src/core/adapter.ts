@@ -57,10 +57,13 @@ export interface ChannelResponse {
 /** Translates between one platform account and the session layer. Sends fail with a `SendError`. */
 export interface Adapter {
   capabilities: Capabilities;
-  /** Resolves once receiving works. Call `lost` when it stops working, and the core stops and starts it again. */
-  start(lost: (cause: unknown) => void): Promise<void>;
-  /** Ends receiving. Sending goes on working. */
-  stop(): Promise<void>;
+  /**
+   * Resolves once receiving works, and receives until the signal aborts. Sending works after that too. Call `lost` when
+   * receiving fails, and the core aborts the signal and starts again.
+   */
+  start(signal: AbortSignal, lost: (cause: unknown) => void): Promise<void>;
+  /** Resolves once receiving has wound down, where that outlasts the signal. */
+  stopped?(): Promise<void>;
   send(address: Address, message: OutboundMessage): Promise<SendReceipt>;
   typing?(address: Address): Promise<void>;
   previews?: Previews;

@@ -67,7 +67,7 @@ export class Channel {
     try {
       await new Promise<void>((resolve, reject) => {
         for (const signal of until) signal.addEventListener('abort', () => resolve(), { signal: ended.signal });
-        this.adapter.start(reject).then(() => {
+        this.adapter.start(ended.signal, reject).then(() => {
           if (ended.signal.aborted) return;
           this.state = 'connected';
           this.hasConnected = true;
@@ -76,7 +76,7 @@ export class Channel {
       });
     } finally {
       ended.abort();
-      await this.adapter.stop();
+      await this.adapter.stopped?.();
     }
   }
 }

@@ -4,6 +4,9 @@ import { joinKey } from '../core/values.js';
 import type { Channel } from './channel.js';
 import type { SessionContext } from './context.js';
 
+/** Allows for two requests that take different times to arrive. */
+const WINDOW_MARGIN_MS = 50;
+
 function holdKey(channel: Channel, { chat }: Address): string {
   return joinKey('hold', channel.name, chat);
 }
@@ -32,7 +35,7 @@ export async function takeSendSlot(
       .map(({ per, max, windowMs }) => ({
         key: joinKey('send', channel.name, per, per === 'account' ? '' : address.chat, String(windowMs)),
         max: purpose === 'preview' ? Math.ceil(max / 2) : max,
-        windowMs,
+        windowMs: windowMs + WINDOW_MARGIN_MS,
       })),
   );
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { below, type ConfigCheck, type Draft, type Report } from '../config/check.js';
 import { checkTemplate, TURN_VOCABULARY } from '../text/template.js';
-import { checkHttpSkill, httpSkillSchema, isSafeMethod } from './http/schema.js';
+import { checkHttpSkill } from './http/checks.js';
+import { httpSkillSchema, isSafeMethod } from './http/schema.js';
 import { CONSTRAINTS, parameterSchema, valueSchema } from './parameters.js';
 import { skillFields } from './skill.js';
 

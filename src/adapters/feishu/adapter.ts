@@ -17,9 +17,9 @@ const CAPABILITIES: Omit<Capabilities, 'exclusive'> = {
   // A card's whole request may be 30 KB. The rest is room for its frame and buttons.
   text: { dialect: 'feishu-markdown', limit: 24_000, unit: 'nested-json-bytes' },
   sendRates: [
-    { per: 'chat', max: 5, windowMs: SECOND + 50 },
-    { per: 'account', max: 50, windowMs: SECOND + 50 },
-    { per: 'account', max: 1000, windowMs: MINUTE + 50 },
+    { per: 'chat', max: 5, windowMs: SECOND },
+    { per: 'account', max: 50, windowMs: SECOND },
+    { per: 'account', max: 1000, windowMs: MINUTE },
   ],
   progress: { afterMs: 700, everyMs: 500, groupEveryMs: 500 },
 };
@@ -50,24 +50,17 @@ export function createFeishuAdapter(config: FeishuConfig, { accept, log }: Adapt
     },
   ]);
   const dispatcher = new lark.EventDispatcher(SILENT).register(Object.fromEntries(handlers));
-  let session: AbortController | undefined;
 
   return {
     capabilities: { ...CAPABILITIES, exclusive: longConnection },
     ...feishuSending(client),
 
-    async start(lost) {
-      session = new AbortController();
-      const { signal } = session;
+    async start(signal, lost) {
       await identity();
       if (longConnection) return connect(config, dispatcher, signal, lost);
       if (config.url === undefined) return;
       await probeWebhook(config.url, config, signal);
       watchWebhook(config.url, config, signal).catch(lost);
-    },
-
-    async stop() {
-      session?.abort();
     },
 
     async handle(request) {

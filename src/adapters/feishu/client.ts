@@ -85,7 +85,7 @@ export class FeishuClient {
     headers?: Record<string, string>,
   ): Promise<Envelope> {
     const response = await withTimeout(CALL_TIMEOUT_MS, undefined, (signal) =>
-      // The second option makes the SDK keep the headers, which say how long a rate limit lasts.
+      // `$return_headers` makes the SDK keep the headers, which say how long a rate limit lasts.
       this.sdk.request({ method, url, data, headers, signal, $return_headers: true } as never),
     ).catch((error) => {
       if (!isRecord(error?.response)) throw networkSendError(error);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { InboundMessage } from '../../core/message.js';
-import { isRecord, parseJson } from '../../core/values.js';
+import { codeBlock, isRecord, parseJson } from '../../core/values.js';
 
 const id = z.string().min(1).max(256);
 const optionalId = z.string().max(256).nullish();
@@ -123,7 +123,7 @@ function readContent(type: string, content: unknown): { text: string; attachment
     line
       .map(({ tag, text, href, user_id }) => {
         if (tag === 'at') return user_id ?? '';
-        if (tag === 'code_block') return `\`\`\`\n${text}\n\`\`\``;
+        if (tag === 'code_block') return codeBlock(text ?? '');
         return href && href !== text ? `${text} (${href})` : (text ?? '');
       })
       .join(''),

@@ -25,19 +25,19 @@ export type Payload = z.infer<typeof payloadSchema>;
  * at the token, and answers a forgery with 200.
  */
 export function openWebhook(request: ChannelRequest, { encryptKey, verificationToken }: FeishuConfig): Payload {
-  const forged = new RequestError(401, 'The signature or verification token is missing or wrong.');
+  const forged = (): RequestError => new RequestError(401, 'The signature or verification token is missing or wrong.');
   const signed = encryptKey !== undefined && request.header('x-lark-signature') !== undefined;
-  if (signed && !hasValidSignature(request, encryptKey)) throw forged;
+  if (signed && !hasValidSignature(request, encryptKey)) throw forged();
 
   const body = jsonBody(request, payloadSchema);
   const payload = body.encrypt === undefined ? body : decrypt(body.encrypt, encryptKey);
   // The URL check alone comes unsigned. All unsigned failures look alike, so that they reveal nothing about the key.
   const urlCheck =
     payload?.type === 'url_verification' && (body.encrypt !== undefined || verificationToken !== undefined);
-  if (encryptKey !== undefined && !signed && !urlCheck) throw forged;
+  if (encryptKey !== undefined && !signed && !urlCheck) throw forged();
   if (!payload) throw new RequestError(400, "The body cannot be decrypted. Check the channel's encryptKey.");
   if (verificationToken !== undefined && !sameSecret(payload.header?.token ?? payload.token, verificationToken))
-    throw forged;
+    throw forged();
   return payload;
 }
 

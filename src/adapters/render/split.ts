@@ -1,3 +1,4 @@
+import { clip } from '../../core/values.js';
 import type { Block, CodeBlock, Span, TableBlock, TextBlock } from './blocks.js';
 import { cutPoint, largestFitting } from './cut.js';
 import { plainSpans, showsItsTarget } from './plain.js';
@@ -42,7 +43,7 @@ function divide(text: string, limit: number, fits: Fits, slice: (from: number, t
     const rest = text.slice(from, from + limit + 256);
     let length = largestFitting(Math.min(rest.length, limit), (count) => fits(slice(from, from + count)));
     const character = String.fromCodePoint(rest.codePointAt(0) ?? 0).length;
-    const cutAt = (max: number): number => cutPoint(rest, max) || Math.max(character, wholeCodePoints(rest, max));
+    const cutAt = (max: number): number => cutPoint(rest, max) || Math.max(character, clip(rest, max).length);
     length = cutAt(length);
     // Escaping can make a shorter piece longer, since it depends on what comes next.
     while (length > character && !fits(slice(from, from + length))) length = cutAt(length - 1);
@@ -50,10 +51,6 @@ function divide(text: string, limit: number, fits: Fits, slice: (from: number, t
     from += length;
   }
   return pieces;
-}
-
-function wholeCodePoints(text: string, length: number): number {
-  return (text.codePointAt(length - 1) ?? 0) > 0xffff ? length - 1 : length;
 }
 
 function sliceSpans(spans: Span[], from: number, to: number): Span[] {

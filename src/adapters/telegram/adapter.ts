@@ -11,11 +11,10 @@ import { botSchema, translate, type Update, updateSchema } from './updates.js';
 
 const CAPABILITIES: Omit<Capabilities, 'exclusive'> = {
   text: { dialect: 'telegram-html', limit: 4096, unit: 'utf16' },
-  // The extra 50 ms allow for two requests that take different times to arrive.
   sendRates: [
-    { per: 'chat', max: 1, windowMs: SECOND + 50 },
-    { per: 'group', max: 20, windowMs: MINUTE + 50 },
-    { per: 'account', max: 30, windowMs: SECOND + 50 },
+    { per: 'chat', max: 1, windowMs: SECOND },
+    { per: 'group', max: 20, windowMs: MINUTE },
+    { per: 'account', max: 30, windowMs: SECOND },
   ],
   progress: { afterMs: 700, everyMs: 1100, groupEveryMs: 4000 },
 };
@@ -24,7 +23,7 @@ export function createTelegramAdapter(config: TelegramConfig, { accept, log }: A
   const call = telegramClient(config);
   const polling = config.transport === 'polling';
   const identity = onceSuccessful(async () => botSchema.parse(await call('getMe', {}, { timeoutMs: 10 * SECOND })));
-  let session: { controller: AbortController; running?: Promise<void> } | undefined;
+  let running = Promise.resolve();
 
   const store = async (updates: Update[]): Promise<void> => {
     const bot = await identity();
@@ -39,20 +38,15 @@ export function createTelegramAdapter(config: TelegramConfig, { accept, log }: A
     capabilities: { ...CAPABILITIES, exclusive: polling },
     ...telegramSending(call),
 
-    async start(lost) {
-      const current: NonNullable<typeof session> = { controller: new AbortController() };
-      session = current;
-      const receiving = { config, call, log, signal: current.controller.signal };
+    async start(signal, lost) {
+      const receiving = { config, call, log, signal };
       await identity();
       // Polling is refused while a webhook is set.
       await (polling ? call('deleteWebhook', {}, receiving) : registerWebhook(receiving));
-      current.running = (polling ? poll(receiving, store) : watchWebhook(receiving)).catch(lost);
+      running = (polling ? poll(receiving, store) : watchWebhook(receiving)).catch(lost);
     },
 
-    async stop() {
-      session?.controller.abort();
-      await session?.running;
-    },
+    stopped: () => running,
 
     async handle(request) {
       if (polling) throw new RequestError(404, 'This channel polls. Set `transport: webhook` to receive here.');

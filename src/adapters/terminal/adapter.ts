@@ -21,8 +21,6 @@ export class TerminalAdapter implements Adapter {
 
   async start(): Promise<void> {}
 
-  async stop(): Promise<void> {}
-
   async send(_address: Address, { text, buttons }: OutboundMessage): Promise<object> {
     this.buttons = buttons;
     this.print(

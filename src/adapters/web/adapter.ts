@@ -80,9 +80,8 @@ export function createWebAdapter({ title }: WebConfig, context: AdapterContext, 
 
   return {
     capabilities: CAPABILITIES,
+    // Open pages outlast the signal, so that they get the answers that finish during a drain or a reload.
     start: async () => undefined,
-    // Open pages go on listening, so that they get the answers that finish during a drain or a reload.
-    stop: async () => undefined,
     send,
     typing: (address) => emit(address, { type: 'typing' }),
     previews: {

@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import type { Draft, Report } from '../../config/check.js';
+import type { Draft } from '../../config/check.js';
 import { duration, headerName, secret, shortText } from '../../config/fields.js';
 import type { KeyPath } from '../../config/problem.js';
 import { isRecord } from '../../core/values.js';
-import { checkTemplate, TURN_VOCABULARY, type Vocabulary, variablesIn } from '../../text/template.js';
+import { variablesIn } from '../../text/template.js';
 import { parameterName, parameterSchema } from '../parameters.js';
 import { skillFields } from '../skill.js';
-import { originOf } from './url.js';
 
 const template = z.string().max(100_000);
 
@@ -40,14 +39,20 @@ export const httpSkillSchema = z.strictObject({
 });
 
 export type HttpSkillConfig = z.infer<typeof httpSkillSchema>;
-type HttpSkillDraft = Draft<z.input<typeof httpSkillSchema>>;
+export type HttpSkillDraft = Draft<z.input<typeof httpSkillSchema>>;
 
 export function isSafeMethod(method = 'GET'): boolean {
   return method === 'GET' || method === 'HEAD';
 }
 
 /** Every template of the request, with its key. */
-function templatesOf({ url, query, headers, json, form }: HttpSkillDraft | HttpSkillConfig): [KeyPath, string][] {
+export function templatesOf({
+  url,
+  query,
+  headers,
+  json,
+  form,
+}: HttpSkillDraft | HttpSkillConfig): [KeyPath, string][] {
   const leaves = (value: unknown, path: KeyPath): [KeyPath, string][] => {
     if (typeof value === 'string') return [[path, value]];
     if (Array.isArray(value)) return value.flatMap((item, index) => leaves(item, [...path, index]));
@@ -60,43 +65,4 @@ function templatesOf({ url, query, headers, json, form }: HttpSkillDraft | HttpS
 export function unusedArguments(skill: HttpSkillDraft | HttpSkillConfig): string[] {
   const used = new Set(templatesOf(skill).flatMap(([, source]) => variablesIn(source)));
   return Object.keys({ ...skill.parameters, ...skill.bind }).filter((name) => !used.has(name));
-}
-
-/** `sure` tells whether the values of those keys are known. */
-export function checkHttpSkill(skill: HttpSkillDraft, report: Report, sure: (...keys: string[]) => boolean): void {
-  const names = Object.keys({ ...skill.parameters, ...skill.bind });
-  const known: Vocabulary = { ...Object.fromEntries(names.map((name) => [name, true])), ...TURN_VOCABULARY };
-  let templatesAreSound = true;
-  const reportTemplate: Report = (...mistake) => {
-    templatesAreSound = false;
-    report(...mistake);
-  };
-  // GraphQL writes {id} too, and then the argument is used elsewhere.
-  const unwritten = names.filter(
-    (name) => !templatesOf(skill).some(([, text]) => new RegExp(`\\{\\{-?\\s*${name}\\b`).test(text)),
-  );
-  for (const [path, source] of templatesOf(skill)) {
-    checkTemplate(reportTemplate, path, source, known);
-    const braced = unwritten.find((name) => new RegExp(`(?<![{$])\\{${name}\\}`).test(source));
-    if (braced) reportTemplate(path, `would send "{${braced}}" as it is. Write {{ ${braced} }}`, true);
-  }
-  if (/\|\s*(raw|url_encode|cgi_escape|uri_escape)\b|\{%-?\s*(echo|liquid|cycle)\b/.test(skill.url ?? '')) {
-    report(['url'], 'values here are always percent-encoded, once. Write a plain {{ value }}', true);
-  }
-  if (typeof skill.json === 'string' && !/^\{\{[^{}]*\}\}$/.test(skill.json)) {
-    report(['json'], 'would be sent as one JSON string. Write the body as YAML, such as json: { name: "{{ name }}" }');
-  }
-  if (skill.url !== undefined && originOf(skill.url) === undefined) {
-    report(['url'], 'must start with http:// or https:// and a fixed host, without a password. Put values after a "/"');
-  }
-  const bodies = (['json', 'form'] as const).filter((key) => skill[key] !== undefined);
-  if (bodies.length === 2) report(['form'], 'a request has one body. Keep `json` or `form`');
-  const unused =
-    bodies[0] && templatesAreSound && sure('url', 'query', 'headers', 'json', 'form') ? unusedArguments(skill) : [];
-  for (const name of unused) {
-    const section = Object.hasOwn(skill.bind ?? {}, name) ? 'bind' : 'parameters';
-    report([section, name], `would never be sent. Use {{ ${name} }} in \`${bodies[0]}\`, or remove it`);
-  }
-  if (bodies[0] && sure('method') && isSafeMethod(skill.method))
-    report([bodies[0]], 'needs a method with a body. Add `method: POST`');
 }

@@ -4,10 +4,9 @@ import { SkillFailure } from '../skill.js';
 /** Marks where a value was put. Encoded values cannot contain it. */
 const MARK = '\0';
 
-/** The template's origin, if it is fixed text. */
-export function originOf(template: string): string | undefined {
+export function hasFixedOrigin(template: string): boolean {
   const origin = /^https?:\/\/[^/?#@\\]+(?=[/?]|$)/i.exec(template)?.[0];
-  return origin && !isTemplate(origin) && URL.canParse(origin) ? new URL(origin).origin : undefined;
+  return origin !== undefined && !isTemplate(origin) && URL.canParse(origin);
 }
 
 /** Values are percent-encoded, so they can add no segment or query, and may not be ones that remove a segment. */

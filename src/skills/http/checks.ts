@@ -1,0 +1,44 @@
+import type { Report } from '../../config/check.js';
+import { checkTemplate, TURN_VOCABULARY, type Vocabulary } from '../../text/template.js';
+import { type HttpSkillDraft, isSafeMethod, templatesOf, unusedArguments } from './schema.js';
+import { hasFixedOrigin } from './url.js';
+
+/** `sure` tells whether the values of those keys are known. */
+export function checkHttpSkill(skill: HttpSkillDraft, report: Report, sure: (...keys: string[]) => boolean): void {
+  const names = Object.keys({ ...skill.parameters, ...skill.bind });
+  const known: Vocabulary = { ...Object.fromEntries(names.map((name) => [name, true])), ...TURN_VOCABULARY };
+  const templates = templatesOf(skill);
+  let templatesAreSound = true;
+  const reportTemplate: Report = (...mistake) => {
+    templatesAreSound = false;
+    report(...mistake);
+  };
+  // GraphQL writes {id} too, and then the argument is used elsewhere.
+  const unwritten = names.filter(
+    (name) => !templates.some(([, text]) => new RegExp(`\\{\\{-?\\s*${name}\\b`).test(text)),
+  );
+  for (const [path, source] of templates) {
+    checkTemplate(reportTemplate, path, source, known);
+    const braced = unwritten.find((name) => new RegExp(`(?<![{$])\\{${name}\\}`).test(source));
+    if (braced) reportTemplate(path, `would send "{${braced}}" as it is. Write {{ ${braced} }}`, true);
+  }
+  if (/\|\s*(raw|url_encode|cgi_escape|uri_escape)\b|\{%-?\s*(echo|liquid|cycle)\b/.test(skill.url ?? '')) {
+    report(['url'], 'values here are always percent-encoded, once. Write a plain {{ value }}', true);
+  }
+  if (typeof skill.json === 'string' && !/^\{\{[^{}]*\}\}$/.test(skill.json)) {
+    report(['json'], 'would be sent as one JSON string. Write the body as YAML, such as json: { name: "{{ name }}" }');
+  }
+  if (skill.url !== undefined && !hasFixedOrigin(skill.url)) {
+    report(['url'], 'must start with http:// or https:// and a fixed host, without a password. Put values after a "/"');
+  }
+  const bodies = (['json', 'form'] as const).filter((key) => skill[key] !== undefined);
+  if (bodies.length === 2) report(['form'], 'a request has one body. Keep `json` or `form`');
+  const unused =
+    bodies[0] && templatesAreSound && sure('url', 'query', 'headers', 'json', 'form') ? unusedArguments(skill) : [];
+  for (const name of unused) {
+    const section = Object.hasOwn(skill.bind ?? {}, name) ? 'bind' : 'parameters';
+    report([section, name], `would never be sent. Use {{ ${name} }} in \`${bodies[0]}\`, or remove it`);
+  }
+  if (bodies[0] && sure('method') && isSafeMethod(skill.method))
+    report([bodies[0]], 'needs a method with a body. Add `method: POST`');
+}
