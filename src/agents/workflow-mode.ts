@@ -1,6 +1,7 @@
 import type { Grounding } from '../core/aid.js';
 import type { TurnContext } from '../core/turn-context.js';
-import { type Gate, RUN_MARK, type RunMark } from '../skills/gate.js';
+import { RUN_MARK, type RunMark } from '../skills/call-record.js';
+import type { Gate } from '../skills/gate.js';
 import { workflowTool } from '../skills/skill.js';
 import type { Agent } from './agent.js';
 import { AgentFailure } from './failure.js';

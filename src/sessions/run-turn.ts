@@ -3,7 +3,7 @@ import { type ApprovalOutcome, TurnSuspended } from '../core/approval.js';
 import { describeError } from '../core/errors.js';
 import type { Span } from '../core/trace.js';
 import { codeSpan } from '../core/values.js';
-import { unfinishedWrites } from '../skills/gate.js';
+import { unfinishedWrites } from '../skills/call-record.js';
 import type { MessageKey } from '../text/messages.js';
 import { ApiTurn } from './api/api-turn.js';
 import { historyBefore } from './api/history.js';

@@ -1,36 +1,21 @@
-import { isUtf8 } from 'node:buffer';
 import { type ApprovalOutcome, type ApprovalRequest, TurnSuspended } from '../core/approval.js';
-import { type Actor, type AuditEvent, actorOf } from '../core/audit.js';
+import type { Actor } from '../core/audit.js';
 import type { ToolSpec } from '../core/chat.js';
 import { describeError } from '../core/errors.js';
-import type { NewFile } from '../core/message.js';
 import type { TurnContext } from '../core/turn-context.js';
-import { clip, joinKey } from '../core/values.js';
+import { clip } from '../core/values.js';
 import type { Redact } from '../text/redactor.js';
+import { auditCall, callId, DIED, FILE_MARK, RUN_MARK, type RunMark, WRITE_MARK } from './call-record.js';
 import { type Arguments, type Asker, argumentsFor, digestOf, whyNot } from './call-rules.js';
 import { type Catalog, type Entry, entryOf } from './catalog.js';
 import { type Rehearsal, rehearsedResult, SANDBOX_APPROVER } from './rehearsal.js';
+import { attach, MAX_SHOWN_CHARS, present, type SkillResult } from './result.js';
 import type { Effect } from './schema.js';
 import { SkillFailure, type SkillOutput, type Tool } from './skill.js';
 
-const WRITE_MARK = ':write';
-/** Under a call's key, it says that the call has begun a workflow. */
-export const RUN_MARK = ':run';
-const FILE_MARK = ':file';
-const DIED = 'the server stopped while this call was running';
 /** For what workflows get back, which no model reads. */
 const MAX_WHOLE_CHARS = 1_000_000;
-export const MAX_SHOWN_CHARS = 8000;
 const UNCUT = { maxResultChars: Number.POSITIVE_INFINITY };
-
-export interface SkillResult {
-  /** `unknown`: a write was started, and nothing says whether it took effect. */
-  status: 'ok' | 'refused' | 'failed' | 'unknown';
-  text: string;
-  /** From a workflow: Markdown for a person who started it directly, and all that it said to them, as plain text. */
-  reply?: string;
-  spoken?: string;
-}
 
 interface SkillCall {
   tool: string;
@@ -50,12 +35,6 @@ export interface OwnCall extends Pick<SkillCall, 'tool' | 'args' | 'key'>, Pick<
   effect: Effect;
   roles: string[] | undefined;
   run(signal: AbortSignal | undefined): Promise<string>;
-}
-
-export interface RunMark {
-  workflow: string;
-  /** For the audit log, unless they are large. */
-  inputs?: Arguments;
 }
 
 export interface WorkflowCall {
@@ -140,7 +119,7 @@ export class Gate {
       const { args = call.args, approvedBy, canned, ...result } = await this.attempt(call, { ...context, span }, find);
       const { status, text } = result;
       const detail = call.unlogged && status === 'ok' ? undefined : call.whole ? clip(text, MAX_SHOWN_CHARS) : text;
-      await audit(status, call, context, { args, approvedBy, detail });
+      await auditCall(status, call, context, { args, approvedBy, detail });
       await context.journal.record(call.key, result);
       span.end({ status, canned, [status === 'ok' ? 'result' : 'error']: detail });
       return result;
@@ -184,24 +163,24 @@ export class Gate {
     const known = { args, approvedBy: approval?.approvedBy };
     const canned = this.rehearsal && rehearsedResult(this.rehearsal, entry, args);
     if (canned !== undefined)
-      return { status: 'ok', text: this.present(canned, call.whole ? UNCUT : entry), canned: true, ...known };
+      return { status: 'ok', text: present(this.redact, canned, call.whole ? UNCUT : entry), canned: true, ...known };
     if ('workflow' in tool)
       return this.conduct({ key: call.key, start: { workflow: tool.workflow, inputs: args } }, context);
     if (entry.writes) {
-      await audit('started', call, context, known);
+      await auditCall('started', call, context, known);
       await context.journal.recordWrite(call.key + WRITE_MARK, call.tool);
     }
     try {
       return { ...(await this.run({ ...entry, tool }, args, call, context)), ...known };
     } catch (error) {
-      if (!entry.writes) await audit('failed', call, context, { ...known, detail: describeError(error) });
+      if (!entry.writes) await auditCall('failed', call, context, { ...known, detail: describeError(error) });
       throw error;
     }
   }
 
   private async conduct(call: WorkflowCall, context: TurnContext): Promise<SkillResult> {
     const result = await this.runWorkflow(call, context);
-    return { ...result, text: this.present(result.text, { maxResultChars: MAX_SHOWN_CHARS }) };
+    return { ...result, text: present(this.redact, result.text, { maxResultChars: MAX_SHOWN_CHARS }) };
   }
 
   private async run(
@@ -222,7 +201,7 @@ export class Gate {
     } catch (error) {
       signal?.throwIfAborted();
       const status = writes && !(error instanceof SkillFailure) ? 'unknown' : 'failed';
-      return { status, text: this.present(describeError(error), entry) };
+      return { status, text: present(this.redact, describeError(error), entry) };
     } finally {
       ended?.();
     }
@@ -230,64 +209,9 @@ export class Gate {
     // A write has happened all the same, and must not look as if it could be tried again.
     if (call.whole && text.length > MAX_WHOLE_CHARS)
       return { status: writes ? 'unknown' : 'failed', text: `its result is over ${MAX_WHOLE_CHARS} characters` };
-    const lines = [this.present(text, call.whole ? UNCUT : entry)];
+    const lines = [present(this.redact, text, call.whole ? UNCUT : entry)];
     for (const [index, file] of files.entries())
-      lines.push(await this.attach(file, call.key + FILE_MARK + (index || ''), context));
+      lines.push(await attach(this.redact, file, call.key + FILE_MARK + (index || ''), context.journal));
     return { status: 'ok', text: lines.filter(Boolean).join('\n') || 'It ran, and gave no output.' };
   }
-
-  /** Gives what the model is told in place of the file. */
-  private async attach({ name, data }: NewFile, key: string, { journal }: TurnContext): Promise<string> {
-    const file = { name, data: isUtf8(data) ? Buffer.from(this.redact(Buffer.from(data).toString())) : data };
-    return (await journal.recordFile(key, file))
-      ? `The file ${name} (${data.length} bytes) goes to the person with your answer. You cannot see it.`
-      : `The file ${name} was not sent: this answer has as many files as it can take.`;
-  }
-
-  /** Secrets go first, so that the cut cannot leave half of one. */
-  private present(raw: string, { maxResultChars }: Pick<Entry, 'maxResultChars'>): string {
-    const text = this.redact(raw).toWellFormed();
-    if (text.length <= maxResultChars) return text;
-    return `${clip(text, maxResultChars)}\n[cut: the first ${maxResultChars} of ${text.length} characters]`;
-  }
-}
-
-export const MALFORMED_CALL = 'Not run: the call was malformed. If you meant it, make it again with JSON arguments.';
-
-/** A result for the model that made the call. An unknown outcome must end its work instead. */
-export function forModel({ status, text }: SkillResult): string {
-  return status === 'ok' ? text : `${status === 'refused' ? 'Not run' : 'Failed'}: ${text}`;
-}
-
-/** A result for a person, who gets its files: only their names are left of what a model is told. */
-export function withoutFileNotes(text: string): string {
-  return text.replace(
-    /^The file (.*) \(\d+ bytes\) goes to the person with your answer\. You cannot see it\.$/gm,
-    '$1',
-  );
-}
-
-/** The audit entries for the writes that a journal shows as started, with no result. */
-export function unfinishedWrites(id: string, journal: { key: string; write?: string }[], caller?: Actor): AuditEvent[] {
-  const keys = new Set(journal.map(({ key }) => key));
-  return journal.flatMap(({ key: mark, write }) => {
-    const key = mark.slice(0, -WRITE_MARK.length);
-    if (write === undefined || !mark.endsWith(WRITE_MARK) || keys.has(key)) return [];
-    const actor = caller && actorOf(caller);
-    return { event: 'skill.unknown', actor, subject: write, call: callId({ key }, { id }), detail: DIED };
-  });
-}
-
-function callId({ key }: Pick<SkillCall, 'key'>, { id }: Pick<TurnContext, 'id'>): string {
-  return `${id}#${joinKey(key)}`;
-}
-
-function audit(
-  status: SkillResult['status'] | 'started',
-  call: SkillCall,
-  context: TurnContext,
-  fields: { args?: Arguments; approvedBy?: Actor; detail?: string },
-): Promise<void> {
-  const actor = actorOf(context.caller);
-  return context.audit({ event: `skill.${status}`, actor, subject: call.tool, call: callId(call, context), ...fields });
 }

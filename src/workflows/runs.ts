@@ -1,5 +1,5 @@
 import type { Actor, AuditEvent } from '../core/audit.js';
-import { unfinishedWrites } from '../skills/gate.js';
+import { unfinishedWrites } from '../skills/call-record.js';
 import type { Filter } from '../store/collection.js';
 import type { Store } from '../store/store.js';
 import type { Redact } from '../text/redactor.js';

@@ -1,7 +1,8 @@
 import type { LoadedConfig } from '../config/load.js';
 import type { TurnContext } from '../core/turn-context.js';
 import type { CatalogSkill } from '../skills/catalog.js';
-import { MAX_SHOWN_CHARS, type SkillResult, type WorkflowCall } from '../skills/gate.js';
+import type { WorkflowCall } from '../skills/gate.js';
+import { MAX_SHOWN_CHARS, type SkillResult } from '../skills/result.js';
 import { workflowTool } from '../skills/skill.js';
 import { Definitions } from './definitions.js';
 import { type Fields, fitFields, jsonSchemaOf, Misfit, type Values } from './fields.js';

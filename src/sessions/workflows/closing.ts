@@ -1,5 +1,5 @@
 import type { Actor } from '../../core/audit.js';
-import { RUN_MARK } from '../../skills/gate.js';
+import { RUN_MARK } from '../../skills/call-record.js';
 import { type Run, UNENDED } from '../../workflows/stored.js';
 import { audit } from '../audit.js';
 import type { SessionContext } from '../context.js';

@@ -1,7 +1,7 @@
 import type { Sender } from '../../core/message.js';
 import type { TurnContext } from '../../core/turn-context.js';
 import { clip, codeSpan } from '../../core/values.js';
-import type { SkillResult } from '../../skills/gate.js';
+import type { SkillResult } from '../../skills/result.js';
 import { workflowTool } from '../../skills/skill.js';
 import type { Say } from '../../text/messages.js';
 import { runIdOf } from '../../workflows/stored.js';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { nameList } from '../../config/fields.js';
 import type { ChatMessage, ToolCall } from '../../core/chat.js';
 import type { ModelAnswer } from '../../models/chat-model.js';
-import { forModel, MALFORMED_CALL } from '../../skills/gate.js';
+import { forModel, MALFORMED_CALL } from '../../skills/result.js';
 import { workflowTool } from '../../skills/skill.js';
 import { askModel, jsonInstructions, promptOf, readOrRepair } from '../asking-models.js';
 import { failure } from '../failure.js';

@@ -4,7 +4,7 @@ import { suggest } from '../../config/problem.js';
 import { parseJsonKeepingDigits } from '../../core/values.js';
 import { toolName } from '../../skills/catalog.js';
 import { givesSeveralTools } from '../../skills/checks.js';
-import { withoutFileNotes } from '../../skills/gate.js';
+import { withoutFileNotes } from '../../skills/result.js';
 import { ANY, type Field, TEXT } from '../fields.js';
 import { callKeys, nodeType } from '../node.js';
 

@@ -1,4 +1,4 @@
-import { RUN_MARK } from '../../skills/gate.js';
+import { RUN_MARK } from '../../skills/call-record.js';
 import type { NodeRecord, StoredStep } from '../stored.js';
 
 /** The run's id, and the names and rounds that lead to a node. */

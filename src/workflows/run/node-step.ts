@@ -3,7 +3,7 @@ import type { TurnContext } from '../../core/turn-context.js';
 import type { Meter } from '../../core/usage.js';
 import { isRecord } from '../../core/values.js';
 import type { WorkflowHost } from '../../core/workflow-host.js';
-import type { SkillResult } from '../../skills/gate.js';
+import type { SkillResult } from '../../skills/result.js';
 import type { Say } from '../../text/messages.js';
 import { failure } from '../failure.js';
 import type { Values } from '../fields.js';

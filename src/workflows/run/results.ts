@@ -1,5 +1,5 @@
 import { abridge, clip, codeBlock } from '../../core/values.js';
-import type { SkillResult } from '../../skills/gate.js';
+import type { SkillResult } from '../../skills/result.js';
 import { asText, MAX_POSTED_CHARS, readable } from '../../text/as-text.js';
 import type { Say } from '../../text/messages.js';
 import type { Redact } from '../../text/redactor.js';
