@@ -23,7 +23,8 @@ import type { AgentConfig } from './schema.js';
 import { Senses } from './senses.js';
 import { shownAnswer } from './shown-answer.js';
 import { Team } from './team.js';
-import { ToolLoop, type TurnWork } from './tool-loop.js';
+import { ToolLoop } from './tool-loop.js';
+import type { TurnWork } from './turn-work.js';
 import { workflowOf } from './workflow-mode.js';
 
 export const ROUTE_KEY = 'route';

@@ -15,7 +15,7 @@ export interface Delegated {
 }
 
 /** A tool loop that starts at the sub-agent. */
-interface SubRun {
+export interface SubRun {
   agent: Agent;
   messages: ChatMessage[];
   failedSubAgents: Map<string, string>;

@@ -1,6 +1,6 @@
-import type { Aide, Grounding, Source } from '../core/aid.js';
+import type { Grounding, Source } from '../core/aid.js';
 import { TurnSuspended } from '../core/approval.js';
-import type { ChatMessage, ToolCall, ToolResultMessage, UserMessage } from '../core/chat.js';
+import type { ChatMessage, UserMessage } from '../core/chat.js';
 import { describeError } from '../core/errors.js';
 import { TimeoutError } from '../core/time.js';
 import type { TurnContext } from '../core/turn-context.js';
@@ -8,36 +8,18 @@ import { clip } from '../core/values.js';
 import type { ModelAnswer } from '../models/chat-model.js';
 import { ModelError } from '../models/model-error.js';
 import { MAX_TOOLS, tooManyTools } from '../skills/fit.js';
-import type { Gate } from '../skills/gate.js';
-import { forModel, MALFORMED_CALL } from '../skills/result.js';
 import { readable } from '../text/as-text.js';
-import type { Say } from '../text/messages.js';
-import type { Redact } from '../text/redactor.js';
 import type { Agent } from './agent.js';
 import { Aids } from './aids.js';
 import type { FeatureReply, Features } from './botkit/features.js';
-import { askSubAgent, type Delegated } from './delegation.js';
-import { AgentFailure, asAgentFailure, describeCall } from './failure.js';
+import { AgentFailure, asAgentFailure } from './failure.js';
 import { assemblePrompt, type PastExchange } from './prompt.js';
-import type { Team } from './team.js';
 import { type TeamTool, teamTools } from './team-tools.js';
+import { type CallParts, runCalls } from './tool-calls.js';
+import type { TurnWork } from './turn-work.js';
 import { answerByWorkflow, workflowOf } from './workflow-mode.js';
 
-const MAX_PARALLEL_CALLS = 16;
-const ANSWER_MARK = ':answer';
 const NOT_KEPT = '[This result is not kept. Call the tool again if you need it.]';
-
-/** What the runs of one turn share. */
-export interface TurnWork {
-  team: Team;
-  gate: Gate;
-  aides: Aide[];
-  redact: Redact;
-  say: Say;
-  /** The person's own words, without their name, quote or attachments. */
-  words: string;
-  hopsLeft: number;
-}
 
 interface Step extends ModelAnswer {
   agent: string;
@@ -139,7 +121,7 @@ export class ToolLoop {
       }
       // A reload can change the route of a turn that is being resumed.
       this.agent = this.work.team.members.get(step.agent) ?? agent;
-      await this.runCalls(step, key, context);
+      await this.takeStep(step, key, context);
     }
     return undefined;
   }
@@ -205,81 +187,32 @@ export class ToolLoop {
     return agent.model({ ...prompt, tools, signal, span, readFile, onDraft, meter: context.meter(agent.name) });
   }
 
-  private async runCalls({ message }: Step, key: string, context: TurnContext): Promise<void> {
-    const requested = (message.calls ?? []).map((call, place) => ({ call, place, tool: this.toolNamed(call.name) }));
-    const transfer = this.work.hopsLeft > 0 ? requested.find(({ tool }) => tool?.kind === 'transfer') : undefined;
-    if (transfer) this.work.hopsLeft--;
-    const toRun = requested.filter(({ tool }) => !transfer || tool?.kind !== 'transfer');
-    const calls = toRun.map(({ call }) => call);
-
-    // A call's key is its place in the response as recorded, which no change of config can move.
-    // Every call is waited for, so that no write is still running when the turn ends.
-    const settled = await Promise.allSettled(
-      toRun.map(async ({ call, place, tool }, index) => {
-        if (index >= MAX_PARALLEL_CALLS) return `Not run: make at most ${MAX_PARALLEL_CALLS} calls at once.`;
-        return this.runCall(call, tool, `${key}.${place}`, context);
-      }),
-    );
-    const results = settled.map((outcome, index): ToolResultMessage => {
-      const text = outcome.status === 'fulfilled' ? outcome.value : 'No result came back. The outcome is unknown.';
-      return { role: 'tool', callId: (calls[index] as ToolCall).id, text };
-    });
+  /** Adds a response's calls and their results to the conversation, and follows its transfer. */
+  private async takeStep({ message }: Step, key: string, context: TurnContext): Promise<void> {
+    const { work, agent, aids, input, failedSubAgents, borrowedSources } = this;
+    const parts: CallParts = {
+      work,
+      agent,
+      aids,
+      failedSubAgents,
+      borrowedSources,
+      toolNamed: (name) => this.toolNamed(name),
+      subRun: (target, askedAt, text = input.text) => new ToolLoop(work, target, [], { ...input, text }, askedAt),
+    };
+    const { calls, results, errors, transfer } = await runCalls(parts, message.calls ?? [], key, context);
     for (const [index, { name }] of calls.entries()) {
-      if (this.aids.tools(context).some(({ spec, fleeting }) => fleeting && spec.name === name))
+      if (aids.tools(context).some(({ spec, fleeting }) => fleeting && spec.name === name))
         this.fleeting.add(results[index] as ChatMessage);
       else this.untouched = false;
     }
     if (calls.length > 0) this.messages.push({ ...message, calls }, ...results);
-    const errors = settled.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []));
     if (errors.length > 0) throw weightiest(errors);
 
     if (!transfer?.tool) return;
     const { reason } = transfer.call.args;
     const note = typeof reason === 'string' ? ` Its note: ${JSON.stringify(clip(reason, 300))}.` : '';
-    this.handover = `Agent ${this.agent.name} has just passed this message to you.${note} Do not pass it back.`;
+    this.handover = `Agent ${agent.name} has just passed this message to you.${note} Do not pass it back.`;
     this.agent = transfer.tool.target;
-  }
-
-  private async runCall(
-    call: ToolCall,
-    tool: TeamTool | undefined,
-    key: string,
-    context: TurnContext,
-  ): Promise<string> {
-    const { agent, work } = this;
-    if (call.malformed) return MALFORMED_CALL;
-    const answered = context.journal.get<Delegated>(key + ANSWER_MARK);
-    if (tool || answered) {
-      if (work.hopsLeft <= 0 && !answered) return 'Not run: this turn has used all its hops. Answer by yourself.';
-      work.hopsLeft--;
-      const result = answered ?? (await this.delegate((tool as TeamTool).target, call, key, context));
-      for (const [name, cause] of result.failures) this.failedSubAgents.set(name, cause);
-      if (!result.failures.some(([name]) => name === result.agent)) this.failedSubAgents.delete(result.agent);
-      this.borrowedSources.push(...(result.sources ?? []));
-      return result.text;
-    }
-    const { name, args } = call;
-    const own = this.aids.tools(context).find(({ spec }) => spec.name === name);
-    if (own) return work.redact(await own.run(args, context.signal, `${context.id}#${key}`));
-    const { status, text } = await work.gate.call({ tool: name, args, key, among: agent.skills }, context);
-    if (status === 'unknown') {
-      // The turn ends here, so that only a person can ask for the write again.
-      throw new AgentFailure(
-        'unknownOutcome',
-        agent.name,
-        `the outcome of ${call.name} is unknown: ${text}`,
-        describeCall(call),
-      );
-    }
-    return forModel({ status, text });
-  }
-
-  private async delegate(target: Agent, { args }: ToolCall, key: string, context: TurnContext): Promise<Delegated> {
-    const question = typeof args.question === 'string' && args.question.trim() ? args.question : this.input.text;
-    const loop = new ToolLoop(this.work, target, [], { ...this.input, text: question }, key);
-    const result = await askSubAgent(loop, context);
-    await context.journal.record(key + ANSWER_MARK, result);
-    return result;
   }
 }
 
