@@ -2,8 +2,10 @@ import type { Store } from '../store/store.js';
 import { approvalSpec } from './approvals/approval.js';
 import type { SessionContext } from './context.js';
 import { accountSpec, linkCodeSpec } from './identity/account.js';
+import { passiveReplySpec } from './passive-reply.js';
+import { sentMessageSpec } from './sent-message.js';
 import { caseSpec } from './takeover/case.js';
-import { passiveReplySpec, sentMessageSpec, turnSpec } from './turn.js';
+import { turnSpec } from './turn.js';
 import { questionSpec } from './workflows/question.js';
 
 /** Those that the parts of the session layer use as they are. */

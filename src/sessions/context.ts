@@ -22,11 +22,13 @@ import type { Directory } from './directory.js';
 import type { Files } from './files.js';
 import type { Guard } from './guard/guard.js';
 import type { Account, LinkCode } from './identity/account.js';
+import type { PassiveReply } from './passive-reply.js';
 import type { SessionConfig } from './schema.js';
+import type { SentMessage } from './sent-message.js';
 import type { SessionCache } from './session-cache.js';
 import type { Case } from './takeover/case.js';
 import type { Timers } from './timers.js';
-import type { PassiveReply, SentMessage, Turn } from './turn.js';
+import type { Turn } from './turn.js';
 import type { Question } from './workflows/question.js';
 
 /** All that comes from one version of the config. A turn keeps the one it started with. */

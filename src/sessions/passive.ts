@@ -3,8 +3,9 @@ import { MINUTE, SECOND, sleep } from '../core/time.js';
 import { joinKey } from '../core/values.js';
 import type { SessionContext } from './context.js';
 import { owesAnswer, quotaOf, retryUnseen } from './held.js';
+import type { PassiveReply } from './passive-reply.js';
 import { persist } from './persist.js';
-import { conversationOf, type PassiveReply, type Turn, turnIdOf } from './turn.js';
+import { conversationOf, type Turn, turnIdOf } from './turn.js';
 
 // A webhook and the conversation's sender may be in different processes, so they meet in the store: the webhook opens
 // a slot, the sender offers it a part, and the webhook takes that. Each step is one conditional update.

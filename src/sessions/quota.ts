@@ -5,10 +5,11 @@ import type { SessionContext } from './context.js';
 import { hold, isOwed, quotaOf, releaseHeld } from './held.js';
 import { PartSender, type SendResult } from './part-sender.js';
 import { offerPassiveReply, slotsFor } from './passive.js';
+import type { PassiveReply } from './passive-reply.js';
 import { persist } from './persist.js';
 import { partKey, toOutbound } from './reply.js';
 import type { SendRight } from './send-right.js';
-import { channelOf, type Part, type PassiveReply, type Turn } from './turn.js';
+import { channelOf, type Part, type Turn } from './turn.js';
 import { awaitRuns, joinToNext } from './workflows/joining.js';
 import { isRunPost } from './workflows/posts.js';
 

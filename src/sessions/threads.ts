@@ -1,8 +1,9 @@
 import type { Address, InboundMessage } from '../core/message.js';
 import { joinKey } from '../core/values.js';
 import type { SessionContext } from './context.js';
+import type { SentMessage } from './sent-message.js';
 import type { Past } from './session-cache.js';
-import type { Exchange, SentMessage, Turn } from './turn.js';
+import type { Exchange, Turn } from './turn.js';
 
 // A post is a turn that the server began. Its thread is all that is said under it or in reply to it: those turns name
 // it in `under`, and so does the record of each message that the bot sends for them.

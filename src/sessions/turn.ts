@@ -1,14 +1,5 @@
 import type { PastExchange } from '../agents/prompt.js';
-import type {
-  Address,
-  Attachment,
-  FileInfo,
-  InboundMessage,
-  OutboundFile,
-  OutboundMessage,
-  Quote,
-  Sender,
-} from '../core/message.js';
+import type { Address, Attachment, FileInfo, InboundMessage, OutboundFile, Quote, Sender } from '../core/message.js';
 import { joinKey } from '../core/values.js';
 import type { CollectionSpec, Document } from '../store/collection.js';
 import type { CallRecord, Given, Mark, Written } from './api/stored.js';
@@ -237,39 +228,6 @@ export const turnSpec: CollectionSpec<Turn> = {
     { fields: ['repliedIn', 'repliedAt'] },
     { fields: ['troubleAt'] },
   ],
-  expiry: 'expiresAt',
-};
-
-/** The ids of the bot's messages, on platforms where a reply names its parent only by id. */
-export interface SentMessage {
-  id: string;
-  turn?: string;
-  part?: number;
-  /** The post that it is, or is under. */
-  post?: { id: string; chat: string };
-  expiresAt: number;
-}
-
-export const sentMessageSpec: CollectionSpec<SentMessage> = {
-  name: 'sentMessages',
-  fields: { expiresAt: 'number' },
-  expiry: 'expiresAt',
-};
-
-/** A webhook's response that can carry a reply. Its id is that of the turn that the webhook brought. */
-export interface PassiveReply {
-  id: string;
-  conversation: string;
-  state: 'waiting' | 'offered' | 'taken' | 'closed';
-  until: number;
-  message?: OutboundMessage;
-  expiresAt: number;
-}
-
-export const passiveReplySpec: CollectionSpec<PassiveReply> = {
-  name: 'passiveReplies',
-  fields: { conversation: 'string', state: 'string', until: 'number', expiresAt: 'number' },
-  indexes: [{ fields: ['conversation', 'until'] }],
   expiry: 'expiresAt',
 };
 
