@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { entryName } from '../../config/fields.js';
-import { RequestError } from '../../core/errors.js';
 import { SECOND, sleep } from '../../core/time.js';
 import { isRecord } from '../../core/values.js';
 import { caseId } from '../../evals/case.js';
 import { compare, comparisonSchema } from '../../evals/compare.js';
 import { noSuchExperiment } from '../../evals/experiments/experiments.js';
-import { guardsOf, type Plan, planOf, targetOf } from '../../evals/experiments/plan.js';
+import { type Plan, planOf, targetOf } from '../../evals/experiments/plan.js';
 import {
   type Experiment,
   type ExperimentRecord,
@@ -18,8 +17,8 @@ import {
 import { STATUSES, type Trial, trialSchema } from '../../evals/result.js';
 import { concurrency, evalSchema, repeats, TARGET_KINDS } from '../../evals/schema.js';
 import { pageSchema } from '../query.js';
+import { mayReach, requireReach } from './experiment-access.js';
 import type { AdminParts } from './parts.js';
-import { requireOwnVersion } from './prompt-routes.js';
 import { type Admin, type AdminRoute, reaches, route } from './route.js';
 
 const FOLLOW_MS = 20 * SECOND;
@@ -77,22 +76,6 @@ export type EvalList = z.infer<typeof evalListSchema>;
 export type ExperimentList = z.infer<typeof listSchema>;
 export type ExperimentResults = z.infer<typeof resultsSchema>;
 export type { Experiment as ExperimentView, Trial as ExperimentResult };
-
-function mayReach(admin: Admin, { guards }: Pick<ExperimentRecord, 'guards'>): boolean {
-  return guards.every((tags) => reaches(admin, tags));
-}
-
-/** It comes before the cases are checked, whose faults would tell of them. So would the names that a 404 suggests. */
-export async function requireReach(parts: AdminParts, admin: Admin, order: Order): Promise<void> {
-  if (admin.tags === undefined) return;
-  const guards = await guardsOf(parts, order).catch((error) => {
-    if (!(error instanceof RequestError)) throw error;
-  });
-  if (!guards || !mayReach(admin, { guards }))
-    throw new RequestError(403, 'The eval, or else both the target and the dataset, must carry one of your tags.');
-  const { prompt } = order.settings;
-  if (typeof prompt === 'object' && 'name' in prompt) await requireOwnVersion(parts, admin, prompt);
-}
 
 export function experimentRoutes(parts: AdminParts): AdminRoute[] {
   const { keeper, sessions, experiments, datasets, stage } = parts;

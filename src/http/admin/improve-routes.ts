@@ -12,7 +12,7 @@ import {
 import { evalSchema } from '../../evals/schema.js';
 import { serviceMeter } from '../../sessions/budgets/spending.js';
 import { EventStream } from '../event-stream.js';
-import { requireReach } from './experiment-routes.js';
+import { requireReach } from './experiment-access.js';
 import type { AdminParts } from './parts.js';
 import { reachedPrompt } from './prompt-routes.js';
 import { type AdminRoute, route } from './route.js';
