@@ -1,3 +1,6 @@
+/** What stands in place of a secret. */
+export const CONCEALED = '[secret]';
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

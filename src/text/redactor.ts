@@ -1,12 +1,10 @@
 import { isConcealable } from '../config/secrets.js';
 import { hideLinkCodes } from '../core/link-code.js';
-import { escapeRegExp } from '../core/values.js';
+import { CONCEALED, escapeRegExp } from '../core/values.js';
 
 /** Only the hash of a generated token is kept, so it is recognised by its shape. */
 export const GENERATED_SECRET_PREFIX = 'hostline_';
 const GENERATED_SECRET = `${GENERATED_SECRET_PREFIX}[0-9a-f]{48}`;
-
-export const CONCEALED = '[secret]';
 
 export type Redact = (text: string) => string;
 

@@ -1,7 +1,7 @@
 import type { SpanKind } from '../core/trace.js';
-import { isRecord } from '../core/values.js';
+import { CONCEALED, isRecord } from '../core/values.js';
 import type { CollectionSpec } from '../store/collection.js';
-import { CONCEALED, type Redact } from '../text/redactor.js';
+import type { Redact } from '../text/redactor.js';
 
 export interface SpanRecord {
   /** Unique in its trace. */

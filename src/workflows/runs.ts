@@ -1,4 +1,5 @@
 import type { Actor, AuditEvent } from '../core/audit.js';
+import { CONCEALED } from '../core/values.js';
 import { unfinishedWrites } from '../skills/call-record.js';
 import type { Filter } from '../store/collection.js';
 import type { Store } from '../store/store.js';
@@ -125,7 +126,7 @@ export class Runs {
   private async shown<T>(step: StoredStep | undefined): Promise<T | undefined> {
     const json = step && (await jsonOf(this.stored, step));
     if (json === undefined) return undefined;
-    const unmasked = JSON.stringify(parseMasked(json, () => '[secret]'));
+    const unmasked = JSON.stringify(parseMasked(json, () => CONCEALED));
     return JSON.parse(unmasked, (_, value) => (typeof value === 'string' ? this.redact(value) : value));
   }
 }

@@ -2,6 +2,7 @@ import { createHash, randomInt } from 'node:crypto';
 import { hideLinkCodes, LINK_CODE_LENGTH, LINK_CODE_PREFIX, LINK_CODES } from '../../core/link-code.js';
 import type { InboundMessage } from '../../core/message.js';
 import { MINUTE } from '../../core/time.js';
+import { CONCEALED } from '../../core/values.js';
 import { parseCommand } from '../commands/parse.js';
 import type { SessionContext } from '../context.js';
 import { post } from '../post.js';
@@ -60,7 +61,7 @@ export function withoutLinkCodes(context: SessionContext, turn: Turn): Turn {
   const { text, quote } = turn;
   return {
     ...turn,
-    text: linkArgument(context, text) ? '/link [secret]' : hideLinkCodes(text),
+    text: linkArgument(context, text) ? `/link ${CONCEALED}` : hideLinkCodes(text),
     quote: quote && { ...quote, text: hideLinkCodes(quote.text) },
   };
 }

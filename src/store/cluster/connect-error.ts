@@ -1,5 +1,6 @@
 import { unescape as decodeLeniently } from 'node:querystring';
 import { describeError, OperatorError } from '../../core/errors.js';
+import { CONCEALED } from '../../core/values.js';
 
 const SERVERS = { mongo: 'MongoDB', redis: 'Redis' };
 
@@ -10,7 +11,7 @@ export function connectError(key: keyof typeof SERVERS, url: string, error: unkn
   for (const form of [password, decodeLeniently(password)].filter(Boolean)) {
     // A short one is hidden only where it stands alone, or it would garble every word.
     const alone = (at: number): boolean => !/\w/.test((cause[at - 1] ?? '') + (cause[at + form.length] ?? ''));
-    cause = cause.replaceAll(form, (found, at) => (form.length > 5 || alone(at) ? '[secret]' : found));
+    cause = cause.replaceAll(form, (found, at) => (form.length > 5 || alone(at) ? CONCEALED : found));
   }
   const fix = /auth|WRONGPASS|NOPERM|password/i.test(cause)
     ? `Check the user and password${key === 'mongo' ? ', and add ?authSource=admin if the user was made there' : ''}`
