@@ -1,4 +1,4 @@
-import type { Answer } from '../agents/agents.js';
+import type { Answer } from '../agents/answer.js';
 import { type ApprovalOutcome, TurnSuspended } from '../core/approval.js';
 import { describeError } from '../core/errors.js';
 import type { Span } from '../core/trace.js';

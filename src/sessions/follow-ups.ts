@@ -1,4 +1,4 @@
-import type { Answer } from '../agents/agents.js';
+import type { Answer } from '../agents/answer.js';
 import { suggestFollowUps } from '../agents/follow-ups.js';
 import { describeError } from '../core/errors.js';
 import { SECOND, withTimeout } from '../core/time.js';

@@ -1,4 +1,4 @@
-import type { Answer } from '../agents/agents.js';
+import { type Answer, answerQuestion } from '../agents/answer.js';
 import { signed } from '../agents/prompt.js';
 import { MINUTE } from '../core/time.js';
 import type { TurnContext } from '../core/turn-context.js';
@@ -112,7 +112,8 @@ export async function respond(
   if (taken) return { state: 'answered', exchange: exchange() };
 
   const whole = { text, images: images.length > 0 ? images : undefined };
-  const answer = await agents.answer(
+  const answer = await answerQuestion(
+    agents,
     { host, floor, chosen: chosen?.name, text: words, whole, history, say },
     turnContext,
   );

@@ -1,4 +1,4 @@
-import { type Answer, ROUTE_KEY } from '../agents/agents.js';
+import { type Answer, ROUTE_KEY } from '../agents/answer.js';
 import type { Span } from '../core/trace.js';
 import type { ApiTurn } from './api/api-turn.js';
 import type { Claim } from './claim.js';

@@ -1,3 +1,4 @@
+import { answerQuestion } from '../agents/answer.js';
 import { signed, spokenOnly } from '../agents/prompt.js';
 import type { TurnContext } from '../core/turn-context.js';
 import { codeSpan, joinKey } from '../core/values.js';
@@ -82,7 +83,11 @@ export async function answerTrigger(
   const { model, scripted } = agents.under(host).team.host;
   if (!model && !scripted) return failed(`${host} has no model to answer triggers.${request.name} with`);
   const whole = { text: questionOf(request) };
-  const answer = await agents.answer({ host, chosen: host, text: request.prompt ?? '', whole, history, say }, context);
+  const answer = await answerQuestion(
+    agents,
+    { host, chosen: host, text: request.prompt ?? '', whole, history, say },
+    context,
+  );
   // A fixed reply, as at a budget's cap, says nothing of the event. Nor does a Botkit agent that did not hear it.
   const unread = answer.messages.length === 0 || answer.text === say('features.unheard');
   const why = unread && `${host} gave no answer of its own: a budget is reached, or no handler replied`;

@@ -1,4 +1,4 @@
-import type { Answer } from '../../agents/agents.js';
+import type { Answer } from '../../agents/answer.js';
 import type { Span } from '../../core/trace.js';
 import type { Draft } from '../../core/turn-context.js';
 import { BudgetReached, type Meter } from '../../core/usage.js';

@@ -1,4 +1,4 @@
-import type { Answer } from '../../agents/agents.js';
+import type { Answer } from '../../agents/answer.js';
 import type { ChatMessage } from '../../core/chat.js';
 import { codeSpan } from '../../core/values.js';
 import type { SessionContext } from '../context.js';
