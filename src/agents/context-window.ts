@@ -2,6 +2,7 @@ import type { ChatMessage } from '../core/chat.js';
 import { estimateTokens } from '../models/tokens.js';
 
 const LEFT_OUT = '[This result was left out to save room.]';
+const NONE: readonly number[] = [];
 
 function total(messages: ChatMessage[]): number {
   let sum = 0;
@@ -20,25 +21,40 @@ export function fitToBudget(
   budget: number,
   isPinned?: (index: number) => boolean | undefined,
 ): ChatMessage[] {
-  const whole = ([] as ChatMessage[]).concat(...earlier, current);
-  if (total(whole) <= budget) return whole;
   let room = budget - total(current);
+  let tail = current;
+  if (room < 0) ({ tail, room } = blankOlderResults(current, room));
+
+  // Pinned exchanges have the first claim on the room.
+  let tooLarge = NONE;
+  for (let index = 0; index < earlier.length; index++) {
+    if (!isPinned?.(index)) continue;
+    const tokens = total(earlier[index] as ChatMessage[]);
+    if (tokens <= room) room -= tokens;
+    else tooLarge = [...tooLarge, index];
+  }
+  let tooOld = tooLarge.at(-1) ?? -1;
+  for (let index = earlier.length - 1; index > tooOld; index--) {
+    if (!isPinned?.(index)) room -= total(earlier[index] as ChatMessage[]);
+    if (room < 0) tooOld = index;
+  }
+  const kept =
+    tooOld < 0
+      ? earlier
+      : earlier.filter((_, index) => index > tooOld || (isPinned?.(index) && !tooLarge.includes(index)));
+  return ([] as ChatMessage[]).concat(...kept, tail);
+}
+
+/** Oldest first, until there is room. The results of the last call stay. */
+function blankOlderResults(current: ChatMessage[], room: number): { tail: ChatMessage[]; room: number } {
   const lastCall = current.findLastIndex(({ role }) => role === 'assistant');
+  let left = room;
   const tail = current.map((message, index) => {
-    if (room >= 0 || message.role !== 'tool' || index > lastCall || message.text.length <= LEFT_OUT.length)
+    if (left >= 0 || message.role !== 'tool' || index > lastCall || message.text.length <= LEFT_OUT.length)
       return message;
     const blanked = { ...message, text: LEFT_OUT };
-    room += estimateTokens(message) - estimateTokens(blanked);
+    left += estimateTokens(message) - estimateTokens(blanked);
     return blanked;
   });
-  const kept = earlier.map((exchange, index) => {
-    const fits = isPinned?.(index) && total(exchange) <= room;
-    if (fits) room -= total(exchange);
-    return fits;
-  });
-  const tooOld = earlier.findLastIndex((exchange, index) => {
-    if (!kept[index]) room -= total(exchange);
-    return room < 0;
-  });
-  return [...earlier.filter((_, index) => index > tooOld || kept[index]).flat(), ...tail];
+  return { tail, room: left };
 }

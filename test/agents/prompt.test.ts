@@ -113,6 +113,23 @@ describe('trimming', () => {
     );
   });
 
+  it('keeps the pinned exchanges that fit, and measures no exchange twice', () => {
+    const reads = Array(6).fill(0);
+    const earlier = [90, 90, 9000, 90, 90, 90].map((size, index) => [
+      {
+        role: 'user',
+        index,
+        get text() {
+          reads[index]++;
+          return 'x'.repeat(size);
+        },
+      },
+    ]);
+    const kept = fitToBudget(earlier, build('now', []), 120, (index) => index === 0 || index === 2);
+    expect(kept.map(({ index }) => index)).toEqual([0, 4, 5, undefined]);
+    expect(reads).toEqual([1, 0, 1, 1, 1, 1]);
+  });
+
   it('makes room in a long turn by blanking its oldest results', () => {
     const kept = fitToBudget([], build('now', Array(20).fill([900])), 2000);
     expect([kept.length, kept[2].text, kept.at(-1).text.length]).toEqual([
