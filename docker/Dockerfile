@@ -13,7 +13,7 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
-COPY scripts/build.js scripts/bundle.js scripts/
+COPY scripts scripts
 COPY src src
 COPY dashboard dashboard
 RUN npm run build

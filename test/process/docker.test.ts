@@ -53,6 +53,16 @@ describe('the image', () => {
     expect(new Set(exceptions)).toEqual(new Set(copied.map((path) => `!${path}`)));
   });
 
+  it('is built with every script that the build imports', () => {
+    const needed = new Set(['scripts/build.js']);
+    for (const file of needed)
+      for (const [, path] of read(file).matchAll(/^import .* from '(\.[^']+)';$/gm)) needed.add(join(file, '..', path));
+    const copied = instructions('COPY').flatMap((line) => line.split(' ').slice(0, -1));
+
+    expect(needed).toContain('scripts/stable-shapes.js');
+    expect([...needed].filter((file) => !copied.some((path) => `${file}/`.startsWith(`${path}/`)))).toEqual([]);
+  });
+
   it('is healthy while the server is ready, and not once it has stopped', async () => {
     const [, ...args] = JSON.parse(/CMD (.*)/.exec(instructions('HEALTHCHECK')[0])[1]);
     const config = { server: { port: 0 }, store: { path: './data' }, agents: { host: {} } };
