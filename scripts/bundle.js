@@ -3,6 +3,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import { rolldown } from 'rolldown';
+import { precompile } from './precompile.js';
 import { stableShapes } from './stable-shapes.js';
 
 /** Those that every start loads. Any other package is imported from `node_modules` when it is needed. */
@@ -47,6 +48,7 @@ export async function bundle() {
     comments: false,
     codeSplitting: { groups: [{ name: 'server', test: (file) => file === START }] },
   });
+  await precompile(join(DIST, 'bundle', 'server.js'));
   const folders = output.flatMap(({ moduleIds = [] }) =>
     moduleIds.flatMap((file) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? []),
   );

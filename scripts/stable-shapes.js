@@ -1,18 +1,15 @@
 // Node 20 gives each result of `{ ...a, b }` a hidden class of its own. Making one is slow, and so is all code that
 // reads such an object. A literal that starts with an empty spread means the same, and shares its class.
 import { parseAst } from 'rolldown/parseAst';
-
-function* startsOfSpreads(node) {
-  if (node.type === 'ObjectExpression' && node.properties.length > 1 && node.properties[0].type === 'SpreadElement')
-    yield node.properties[0].start;
-  for (const value of Object.values(node)) {
-    for (const child of Array.isArray(value) ? value : [value]) if (child?.type) yield* startsOfSpreads(child);
-  }
-}
+import { edited, nodesIn } from './syntax.js';
 
 function withStableShapes(code) {
-  const cuts = [0, ...startsOfSpreads(parseAst(code))].sort((a, b) => a - b);
-  return cuts.map((from, index) => code.slice(from, cuts[index + 1])).join('...null, ');
+  const edits = [];
+  for (const { type, properties } of nodesIn(parseAst(code))) {
+    if (type === 'ObjectExpression' && properties.length > 1 && properties[0].type === 'SpreadElement')
+      edits.push([properties[0].start, properties[0].start, '...null, ']);
+  }
+  return edited(code, edits);
 }
 
 export const stableShapes = {

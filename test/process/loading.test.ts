@@ -25,6 +25,7 @@ it('loads no adapter and no SDK but those of its channels and its store', async 
     url.includes('/dist/bundle/') ? (readFileSync(new URL(url), 'utf8').match(/^\/\/ \S+$/gm) ?? []) : url,
   );
   const found = (pattern) => [...new Set(files.flatMap((file) => pattern.exec(file)?.[1] ?? []))];
+  expect(found(/dist\/(app)\.js/)).toEqual(['app']);
   expect(found(SDKS)).toEqual([]);
   expect(found(/node_modules\/(better-sqlite3|mongoose|bullmq)\//).sort()).toEqual(
     ON_CLUSTER ? ['bullmq', 'mongoose'] : ['better-sqlite3'],
