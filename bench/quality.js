@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { openKnowledge } from '../dist/app.js';
 import { loadConfig } from '../dist/config/load.js';
+import { openKnowledge } from '../dist/open-knowledge.js';
 import { configFormat } from '../dist/schema.js';
 import { plainBm25 } from './plain-bm25.js';
 import { routingQuality, routingTable } from './routing.js';

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openStore } from '../dist/app.js';
+import { openStore } from '../dist/open-store.js';
 import { turnSpec } from '../dist/sessions/turn.js';
 import { createLogger } from '../dist/text/logger.js';
 import { compare, withRig } from './rig.js';

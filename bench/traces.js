@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import '../test/support/loopback-only.js';
-import { openStore } from '../dist/app.js';
+import { openStore } from '../dist/open-store.js';
 import { createLogger } from '../dist/text/logger.js';
 import { SEGMENT_SIZE } from '../dist/traces/search/shards.js';
 import { encodeSpans, ROOT_SPAN } from '../dist/traces/spans.js';

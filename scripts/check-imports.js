@@ -96,7 +96,8 @@ function violation(file, target, lazy) {
   const [from, to] = [layerOf(file), layerOf(target)];
   if (from !== to && !ALLOWED[from]?.includes(to)) return `${from} may not import ${to}`;
   if (folderOf(file) === folderOf(target)) return undefined;
-  if (/^store\/\w+\//.test(target) && file !== 'app.ts') return "only app.ts may look behind the store's ports";
+  if (/^store\/\w+\//.test(target) && file !== 'open-store.ts')
+    return "only open-store.ts may look behind the store's ports";
   const ofAdapter = /^adapters\/(?!render\/|terminal\/|shared\/)[\w-]+\/(?!schema\.ts)/.test(target);
   return ofAdapter && !lazy ? 'an adapter is loaded with import(), only when a channel uses it' : undefined;
 }

@@ -1,11 +1,10 @@
-import { createAdapter } from './adapters/channel-types.js';
 import { renderMarkdown } from './adapters/render/render.js';
 import type { Agents } from './agents/agents.js';
 import { FeatureLibrary } from './agents/botkit/library.js';
 import { eraseFeatureState, featureStateSpec } from './agents/botkit/state.js';
+import { channelPlans } from './channel-plans.js';
 import type { LoadedConfig } from './config/load.js';
 import { configVersion } from './config/version.js';
-import type { Logger } from './core/logger.js';
 import type { TableService } from './core/table.js';
 import { Datasets } from './evals/datasets/datasets.js';
 import { Experiments } from './evals/experiments/experiments.js';
@@ -15,6 +14,7 @@ import { Knowledge, type KnowledgePlan } from './knowledge/knowledge.js';
 import { type Memory, openMemory } from './memory/memory.js';
 import { Tables } from './memory/tables.js';
 import { loadModels, type Models } from './models/models.js';
+import { openStore } from './open-store.js';
 import { type FindVersion, PromptHistory } from './prompts/history.js';
 import { Playground } from './prompts/playground.js';
 import type { Prompts } from './prompts/prompts.js';
@@ -24,15 +24,16 @@ import { Traffic } from './sessions/browse/traffic.js';
 import { knowledgeMeter } from './sessions/budgets/spending.js';
 import { Erasures } from './sessions/erasure/erasures.js';
 import { Guard } from './sessions/guard/guard.js';
+import { healthReport } from './sessions/health.js';
 import type { ShowQr } from './sessions/login.js';
 import { ownersOf } from './sessions/memory/owners.js';
-import { channelPolicySchema, type SessionConfig } from './sessions/schema.js';
+import type { SessionConfig } from './sessions/schema.js';
 import { type ChannelPlan, Sessions } from './sessions/sessions.js';
 import { type Built, buildSetup } from './setup.js';
 import { SkillLibrary } from './skills/library.js';
 import type { SkillServices } from './skills/skill.js';
 import { migrate } from './store/format.js';
-import { IN_MEMORY, type Snapshot, type Store, type StoreLocation } from './store/store.js';
+import { IN_MEMORY, type Store, type StoreLocation } from './store/store.js';
 import { createLogger, type LogOutput, type RootLogger } from './text/logger.js';
 import { Redactor } from './text/redactor.js';
 import { AuditLog, auditSpec } from './traces/audit-log.js';
@@ -264,57 +265,5 @@ export async function openApp(
       await Promise.all([tracer.close(), sessions.context.ledger.close(), traffic.close()]);
       await store.close();
     },
-  };
-}
-
-/** The knowledge bases alone, on a store in memory. */
-export async function openKnowledge(
-  { config, secrets, folder }: LoadedConfig<Config>,
-  fill: (store: Store) => Promise<void>,
-): Promise<{ knowledge: Knowledge; close(): Promise<void> }> {
-  const redactor = new Redactor();
-  redactor.add(secrets);
-  const log = createLogger('silent', redactor.redact);
-  const models = await loadModels(config.models, log, folder);
-  const store = await openStore(IN_MEMORY, log);
-  await fill(store);
-  const knowledge = new Knowledge({ store, log, redact: redactor.redact, meter: () => undefined });
-  knowledge.follow(await knowledge.plan(config.knowledge, folder, models));
-  return { knowledge, close: () => knowledge.close().then(() => store.close()) };
-}
-
-/** Each side is loaded only where it is used. */
-export async function openStore(location: StoreLocation, log: Logger): Promise<Store> {
-  if (location.kind === 'cluster')
-    return (await import('./store/cluster/cluster-store.js')).openClusterStore(location, log);
-  return (await import('./store/embedded/embedded-store.js')).openEmbeddedStore(location.folder, log, location.guest);
-}
-
-export async function openSnapshot(location: StoreLocation): Promise<Snapshot> {
-  if (location.kind === 'cluster')
-    return (await import('./store/cluster/snapshot.js')).openClusterSnapshot(location.mongo);
-  return (await import('./store/embedded/snapshot.js')).openEmbeddedSnapshot(location.folder);
-}
-
-export function channelPlans({ config: { channels, server }, folder }: LoadedConfig<Config>): ChannelPlan[] {
-  return Object.entries(channels).map(([name, channel]) => {
-    const locale = channel.locale ?? server.locale;
-    const connection = Object.entries(channel).filter(([key]) => !Object.hasOwn(channelPolicySchema.shape, key));
-    return {
-      name,
-      signature: JSON.stringify([connection, locale]),
-      create: (context) => createAdapter(channel, context, { locale, folder }),
-    };
-  });
-}
-
-/** What the `health` skill answers. */
-async function healthReport(sessions: Sessions, store: Store): Promise<object> {
-  return {
-    uptimeMinutes: Math.floor(process.uptime() / 60),
-    memoryMb: Math.round(process.memoryUsage.rss() / 1e6),
-    store: (await store.writable()) ? 'ok' : 'cannot write',
-    channels: sessions.channelViews().map(({ name, state }) => ({ name, state })),
-    ...(await sessions.records.totals()),
   };
 }

@@ -1,13 +1,14 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { importAgentFeatures } from './agents/botkit/library.js';
-import { channelPlans, openSnapshot, openStore } from './app.js';
+import { channelPlans } from './channel-plans.js';
 import type { LoadedConfig } from './config/load.js';
 import type { AdapterContext, Diagnosis } from './core/adapter.js';
 import { describeError } from './core/errors.js';
 import type { Logger } from './core/logger.js';
 import { MINUTE, SECOND, withTimeout } from './core/time.js';
 import { checkModel } from './models/check.js';
+import { openSnapshot, openStore } from './open-store.js';
 import type { Config } from './schema.js';
 import { channelState, channelStateSpec } from './sessions/channel-state.js';
 import { entriesOf } from './skills/catalog.js';

@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
-import { openSnapshot } from '../app.js';
 import { describeError, OperatorError } from '../core/errors.js';
+import { openSnapshot } from '../open-store.js';
 import { withoutClaim } from '../sessions/turn.js';
 import { type Counts, writeBackup } from '../store/backup-file.js';
 import type { Snapshot, StoredItem } from '../store/store.js';

@@ -1,4 +1,4 @@
-import { openStore } from '../app.js';
+import { openStore } from '../open-store.js';
 import { migrate } from '../store/format.js';
 import type { Store } from '../store/store.js';
 import { createLogger } from '../text/logger.js';

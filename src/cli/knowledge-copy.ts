@@ -1,9 +1,9 @@
-import { openSnapshot } from '../app.js';
 import { describeError } from '../core/errors.js';
 import { SECOND } from '../core/time.js';
 import type { Knowledge } from '../knowledge/knowledge.js';
 import { problemsIn } from '../knowledge/status.js';
 import { copyBases } from '../knowledge/stored/copy.js';
+import { openSnapshot } from '../open-store.js';
 import type { Store } from '../store/store.js';
 import { type CommonOptions, warn } from './options.js';
 import { isUnmade, locateStore } from './store-options.js';

@@ -1,4 +1,3 @@
-import { openKnowledge } from '../app.js';
 import { loadConfig } from '../config/load.js';
 import { suggest } from '../config/problem.js';
 import { OperatorError } from '../core/errors.js';
@@ -6,6 +5,7 @@ import type { Base } from '../knowledge/base.js';
 import { unknownColumn } from '../knowledge/columns.js';
 import { MAX_TOP_K } from '../knowledge/schema.js';
 import type { Hit } from '../knowledge/search.js';
+import { openKnowledge } from '../open-knowledge.js';
 import { configFormat } from '../schema.js';
 import { copyStoredKnowledge, indexHere } from './knowledge-copy.js';
 import { type CommonOptions, print, printable, sourceOf, warn, wholeNumber } from './options.js';

@@ -1,5 +1,5 @@
-import { openSnapshot } from '../app.js';
 import { describeError } from '../core/errors.js';
+import { openSnapshot } from '../open-store.js';
 import { type FindVersion, promptVersionSpec, type RecordedVersion } from '../prompts/history.js';
 import { type CommonOptions, warn } from './options.js';
 import { isUnmade, locateStore } from './store-options.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { openSnapshot, openStore } from '../../src/app.js';
+import { openSnapshot, openStore } from '../../src/open-store.js';
 import { writeBackup } from '../../src/store/backup-file.js';
 import { restore } from '../../src/store/restore.js';
 import { storeLocation } from '../../src/store/schema.js';

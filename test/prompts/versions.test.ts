@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { openStore } from '../../src/app.js';
+import { openStore } from '../../src/open-store.js';
 import { MAX_VERSIONS, PromptHistory } from '../../src/prompts/history.js';
 import { armFor } from '../../src/prompts/use.js';
 import { versionOf } from '../../src/prompts/version.js';

@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { openStore } from '../../src/app.js';
+import { openStore } from '../../src/open-store.js';
 import { storeLocation } from '../../src/store/schema.js';
 import { createLogger } from '../../src/text/logger.js';
 import { TraceStore } from '../../src/traces/trace-store.js';

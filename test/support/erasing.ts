@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { openSnapshot } from '../../src/app.js';
+import { openSnapshot } from '../../src/open-store.js';
 import { storeLocation } from '../../src/store/schema.js';
 import { ADMIN_TOKEN } from './scene.js';
 

@@ -1,10 +1,10 @@
-import { openSnapshot, openStore } from '../../app.js';
 import { describeError, OperatorError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
 import { SECOND, sleep } from '../../core/time.js';
 import { TOPIC } from '../../knowledge/setup.js';
 import { COLLECTIONS, openStored } from '../../knowledge/stored/collections.js';
 import { UPLOAD_BLOBS } from '../../knowledge/uploads.js';
+import { openSnapshot, openStore } from '../../open-store.js';
 import { migrate } from '../../store/format.js';
 import { splitStore } from '../../store/split.js';
 import { type Store, StoreInUse, type StoreLocation } from '../../store/store.js';
