@@ -1,19 +1,18 @@
 import lark from '@larksuiteoapi/node-sdk';
-import { z } from 'zod';
-import { AccessToken } from '../../core/access-token.js';
+import type { z } from 'zod';
+import type { AccessToken } from '../../core/access-token.js';
 import type { AdapterContext } from '../../core/adapter.js';
 import { describeError, FileTooLarge, networkSendError, SendError } from '../../core/errors.js';
 import type { DownloadLimits } from '../../core/message.js';
 import { MINUTE, SECOND, withTimeout } from '../../core/time.js';
 import { isRecord, parseJson } from '../../core/values.js';
+import { envelopeSchema, INVALID_TOKEN, tenantToken } from '../../text/feishu-token.js';
 import type { FeishuConfig } from './schema.js';
 
 const CALL_TIMEOUT_MS = 15 * SECOND;
 const TRANSFER_TIMEOUT_MS = 2 * MINUTE;
 export const MESSAGES = '/open-apis/im/v1/messages';
-const TOKEN_PATH = '/open-apis/auth/v3/tenant_access_token/internal';
 
-const INVALID_TOKEN = [99991663, 99991664, 99991671];
 const RATE_LIMITED = [99991400, 230020];
 /** Too long, a card that cannot be built (such as too many tables), too many elements, malformed content. */
 const BAD_CONTENT = [230025, 230099, 300305, 230001];
@@ -22,8 +21,6 @@ const UNREACHABLE = [230002, 230013];
 /** The same `uuid` is still being sent. */
 const IN_PROGRESS = 230049;
 
-const envelopeSchema = z.looseObject({ code: z.number(), msg: z.string().optional() });
-const tokenSchema = z.object({ tenant_access_token: z.string(), expire: z.number() });
 type Envelope = z.infer<typeof envelopeSchema>;
 
 export class FeishuError extends SendError {
@@ -65,15 +62,10 @@ export class FeishuClient {
 
   constructor({ appId, appSecret, apiBase }: FeishuConfig, conceal: AdapterContext['conceal']) {
     this.sdk = new lark.Client({ appId, appSecret, domain: apiBase, disableTokenCache: true, ...SILENT });
-    this.token = new AccessToken(
-      async () => {
-        const data = { app_id: appId, app_secret: appSecret };
-        const issued = tokenSchema.parse(envelopeOf(await this.request({ method: 'POST', url: TOKEN_PATH, data })));
-        conceal('token', issued.tenant_access_token);
-        return { token: issued.tenant_access_token, lifeMs: issued.expire * SECOND };
-      },
-      (error) => error instanceof FeishuError && INVALID_TOKEN.includes(error.code ?? 0),
-      'appId, appSecret and apiBase',
+    this.token = tenantToken(
+      { appId, appSecret },
+      async (url, data) => envelopeOf(await this.request({ method: 'POST', url, data })),
+      conceal,
     );
   }
 

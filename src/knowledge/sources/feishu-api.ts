@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { AccessToken } from '../../core/access-token.js';
-import { MINUTE, SECOND, withTimeout } from '../../core/time.js';
+import type { AccessToken } from '../../core/access-token.js';
+import { MINUTE, withTimeout } from '../../core/time.js';
 import { clip } from '../../core/values.js';
+import { envelopeSchema, tenantToken } from '../../text/feishu-token.js';
 import { Withdrawn } from '../contents.js';
 import { type ApiCall, allPages, callApi, expected } from './api.js';
 import { Busy, isBusyStatus, patiently } from './retry.js';
@@ -9,7 +10,6 @@ import type { SourceConfig } from './schema.js';
 
 /** With every wait for a rate limit. */
 const MAX_CALL_MS = 10 * MINUTE;
-const INVALID_TOKEN = [99991663, 99991664, 99991671];
 const RATE_LIMITED = 99991400;
 const DELETED = [1770002, 1770003];
 const SHARE = 'Add the app to the document, or to the members of its wiki space';
@@ -20,32 +20,32 @@ const FIXES: Record<number, string> = {
   99991672: 'Give the app the scopes docx:document:readonly and wiki:wiki:readonly, and publish it',
 };
 
-const envelopeSchema = z.looseObject({ code: z.number(), msg: z.string().default('') });
-const tokenSchema = z.object({ tenant_access_token: z.string(), expire: z.number() });
-
-class TokenRefused extends Error {}
+class Refusal extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 export class FeishuApi {
-  private readonly base: string;
+  private readonly apiBase: string;
   private readonly token: AccessToken;
 
   constructor({ apiBase = 'https://open.feishu.cn', appId, appSecret }: SourceConfig) {
-    this.base = `${apiBase}/open-apis`;
-    this.token = new AccessToken(
-      async () => {
-        // Callers share this request, so none of their signals may end it.
-        const call = { body: { app_id: appId, app_secret: appSecret }, signal: new AbortController().signal };
-        const issued = expected(tokenSchema, await this.call('/auth/v3/tenant_access_token/internal', call), 'Feishu');
-        return { token: issued.tenant_access_token, lifeMs: issued.expire * SECOND };
-      },
-      (error) => error instanceof TokenRefused,
-      'appId, appSecret and apiBase',
+    this.apiBase = apiBase;
+    // Callers share this request, so none of their signals may end it.
+    this.token = tenantToken({ appId, appSecret }, (path, body) =>
+      this.call(path, { body, signal: new AbortController().signal }),
     );
   }
 
   async get<T>(path: string, schema: z.ZodType<T>, signal: AbortSignal): Promise<T> {
     const { data } = await withTimeout(MAX_CALL_MS, signal, (signal) =>
-      this.token.use((token) => this.call(path, { headers: { authorization: `Bearer ${token}` }, signal }, token)),
+      this.token.use((token) =>
+        this.call(`/open-apis${path}`, { headers: { authorization: `Bearer ${token}` }, signal }, token),
+      ),
     );
     return expected(schema, data, 'Feishu');
   }
@@ -68,7 +68,7 @@ export class FeishuApi {
 
   private call(path: string, call: ApiCall, token?: string): Promise<Record<string, unknown>> {
     return patiently(call.signal, async () => {
-      const { status, json, header } = await callApi(this.base + path, call);
+      const { status, json, header } = await callApi(this.apiBase + path, call);
       const { code, msg = '' } = envelopeSchema.safeParse(json).data ?? {};
       if (code === 0) return expected(envelopeSchema, json, 'Feishu');
       // Feishu's message can quote the token.
@@ -77,9 +77,8 @@ export class FeishuApi {
       if (code === RATE_LIMITED || status === 429) throw new Busy(said, header('x-ogw-ratelimit-reset') ?? '1');
       if (isBusyStatus(status)) throw new Busy(said);
       if (code === undefined) throw new Error(`${said}, and not as its API does. Check \`apiBase\``);
-      if (INVALID_TOKEN.includes(code)) throw new TokenRefused(said);
       if (DELETED.includes(code)) throw new Withdrawn(`${said}: it has been deleted. Remove its link`);
-      throw new Error(FIXES[code] ? `${said}. ${FIXES[code]}` : said);
+      throw new Refusal(code, FIXES[code] ? `${said}. ${FIXES[code]}` : said);
     });
   }
 }
