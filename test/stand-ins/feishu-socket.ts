@@ -22,13 +22,13 @@ function encode(method, headers, payload) {
     service: 1,
     method,
     headers: pairs,
-    payload: Buffer.from(JSON.stringify(payload)),
+    payload: Buffer.isBuffer(payload) ? payload : Buffer.from(JSON.stringify(payload)),
   }).finish();
 }
 
 /** Feishu's long connection. */
 export function feishuSocket(server) {
-  const sockets = new WebSocketServer({ server });
+  const sockets = new WebSocketServer({ server, perMessageDeflate: true });
   const acks = new Map();
   let current;
   let frames = 0;
@@ -52,15 +52,21 @@ export function feishuSocket(server) {
       URL: `${url.replace('http', 'ws')}/ws?device_id=1&service_id=1`,
       ClientConfig: CLIENT_CONFIG,
     }),
-    /** Whether the event was acknowledged in time. */
-    push: (event) =>
+    /** Whether the event was acknowledged in time. It may be JSON text, and its last parts may be held back. */
+    push: (event, { parts = 1, heldBack = 0 } = {}) =>
       new Promise((resolve) => {
         if (current?.readyState !== 1) return resolve(false);
         const message_id = String(++frames);
         acks.set(message_id, resolve);
         setTimeout(resolve, ACK_DEADLINE_MS, false).unref();
-        current.send(encode(1, { type: 'event', message_id, sum: '1', seq: '0', trace_id: 't' }, event));
+        const bytes = Buffer.from(typeof event === 'string' ? event : JSON.stringify(event));
+        const size = Math.ceil(bytes.length / parts);
+        for (let seq = 0; seq < parts - heldBack; seq++) {
+          const headers = { type: 'event', message_id, sum: String(parts), seq: String(seq), trace_id: 't' };
+          current.send(encode(1, headers, bytes.subarray(seq * size, (seq + 1) * size)));
+        }
       }),
+    write: (bytes, options) => current.send(bytes, options),
     drop: () => current.terminate(),
     /** The socket stays open and answers no ping. */
     goSilent() {

@@ -200,6 +200,7 @@ export async function feishuStandIn({
     downloadFaults: [],
     received,
     resources,
+    socket,
     down: false,
     sent,
     attach(channelUrl) {

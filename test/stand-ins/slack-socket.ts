@@ -12,6 +12,7 @@ export function slackSocket(server, url) {
   const sockets = new WebSocketServer({
     server,
     autoPong: false,
+    perMessageDeflate: true,
     verifyClient: ({ req }) => tickets.delete(req.url),
   });
   const silent = new WeakSet();
@@ -39,9 +40,10 @@ export function slackSocket(server, url) {
       tickets.add(`/link?ticket=${++ids}`);
       return `${url.replace('http', 'ws')}/link?ticket=${ids}`;
     },
-    send(frame) {
+    send: (frame) => link.write(JSON.stringify(frame)),
+    write(text, options = { compress: false }) {
       const newest = [...sockets.clients].at(-1);
-      if (newest && !silent.has(newest)) newest.send(JSON.stringify(frame));
+      if (newest && !silent.has(newest)) newest.send(text, options);
     },
     /** Offers the payload until it is acknowledged. */
     async deliver(type, payload) {

@@ -36,7 +36,7 @@ export function createAdapter(config: DiscordConfig, context: AdapterContext, { 
   const inbox = new Inbox(call, context);
   const menu = new Menu(call, context, messagesIn(locale));
   const events = new Events(inbox, call, context.log, messagesIn(locale), menu);
-  const gateway = new Gateway(config, call, context.state, events.handle);
+  const gateway = new Gateway(config, call, context, events.handle);
   let running = Promise.resolve();
 
   return {

@@ -8,10 +8,15 @@ import {
   WebSocketShardEvents,
 } from '@discordjs/ws';
 import { GatewayOpcodes } from 'discord.js';
+import { errorCode } from '../../core/errors.js';
+import type { Logger } from '../../core/logger.js';
 import { SECOND } from '../../core/time.js';
+import { excessOf, frameRefusal, MB, overSize, WS_TOO_LARGE } from '../shared/input-limits.js';
 import { socketUrl } from './application.js';
 
 const CLOSE_WAIT_MS = SECOND;
+/** A large server's GUILD_CREATE lists all its channels, roles and threads. */
+const MAX_FRAME_BYTES = 32 * MB;
 
 /**
  * The SDK offers no way to drop a socket that is dead or still opening, nor to catch what a bad frame throws. These
@@ -27,6 +32,7 @@ interface ConnectionOptions {
   token: string;
   intents: number;
   watchdogMs: number;
+  log: Logger;
   /** The session to resume. */
   session: SessionInfo | null;
   beforeLogin(): Promise<void>;
@@ -108,9 +114,14 @@ export class Connection {
   private listen(onEstablished: () => void): void {
     const { shard, internals, options } = this;
     const read = internals.onMessage.bind(shard);
-    internals.onMessage = (data, isBinary) => {
+    internals.onMessage = async (data, isBinary) => {
       this.watch();
-      return read(data, isBinary).catch(this.fail);
+      // Compression is not asked for, so the SDK drops a binary frame unread.
+      const excess = typeof data === 'string' && excessOf(data, MAX_FRAME_BYTES);
+      if (!excess) return read(data, isBinary).catch(this.fail);
+      // With no session it may be READY, without which nothing follows.
+      if (this.session) options.log.error({}, frameRefusal(excess));
+      else this.fail(new Error(frameRefusal(excess)));
     };
     const establish = (): void => {
       this.established = true;
@@ -123,7 +134,10 @@ export class Connection {
     });
     shard.on(WebSocketShardEvents.Resumed, establish);
     shard.on(WebSocketShardEvents.Dispatch, ({ data: { t, d } }) => t !== 'READY' && options.onEvent(t, d));
-    shard.on(WebSocketShardEvents.Error, (event) => this.fail(event.error ?? event));
+    shard.on(WebSocketShardEvents.Error, (event) => {
+      const error = event.error ?? event;
+      this.fail(errorCode(error) === WS_TOO_LARGE ? new Error(frameRefusal(overSize(MAX_FRAME_BYTES))) : error);
+    });
     shard.on(WebSocketShardEvents.Closed, ({ code }) => {
       if (code !== CloseCodes.Resuming || !this.established) this.fail(new GatewayClosed(code));
     });

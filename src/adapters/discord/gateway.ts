@@ -1,6 +1,6 @@
 import type { SessionInfo } from '@discordjs/ws';
 import { GatewayCloseCodes, GatewayIntentBits } from 'discord.js';
-import type { ChannelState } from '../../core/adapter.js';
+import type { AdapterContext } from '../../core/adapter.js';
 import { describeError, SendError } from '../../core/errors.js';
 import { SECOND } from '../../core/time.js';
 import { CONTENT_FIX, fetchApplication, fetchGateway, mayReadContent } from './application.js';
@@ -38,10 +38,10 @@ export class Gateway {
   constructor(
     private readonly config: DiscordConfig,
     private readonly call: CallDiscord,
-    state: ChannelState,
+    private readonly context: Pick<AdapterContext, 'state' | 'log'>,
     private readonly onEvent: (name: string, data: unknown) => void,
   ) {
-    this.guard = new LoginGuard(state, config.token);
+    this.guard = new LoginGuard(context.state, config.token);
   }
 
   /** Receives until the signal aborts, and rejects on any failure, with the time to wait. */
@@ -57,6 +57,7 @@ export class Gateway {
       token: config.token,
       intents: Guilds | GuildMessages | DirectMessages | (this.asksForContent ? MessageContent : 0),
       watchdogMs: config.watchdog,
+      log: this.context.log,
       session,
       beforeLogin: () => guard.count(),
       onEvent,

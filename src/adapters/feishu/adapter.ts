@@ -73,7 +73,7 @@ export function createAdapter(config: FeishuConfig, { accept, conceal, log }: Ad
 
     async start(signal, lost) {
       await identity();
-      if (longConnection) return connect(config, dispatcher, signal, lost);
+      if (longConnection) return connect(config, dispatcher, log, signal, lost);
       if (probed) await keepProbing(probed, signal, lost);
     },
 

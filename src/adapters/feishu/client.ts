@@ -7,6 +7,7 @@ import type { DownloadLimits } from '../../core/message.js';
 import { MINUTE, SECOND, withTimeout } from '../../core/time.js';
 import { isRecord, parseJson } from '../../core/values.js';
 import { envelopeSchema, INVALID_TOKEN, tenantToken } from '../../text/feishu-token.js';
+import { checkResponse, MAX_RESPONSE_BYTES, responseRefusal } from '../shared/input-limits.js';
 import type { FeishuConfig } from './schema.js';
 
 const CALL_TIMEOUT_MS = 15 * SECOND;
@@ -38,6 +39,16 @@ export const SILENT = {
   logger: { error() {}, warn() {}, info() {}, debug() {}, trace() {} },
 };
 
+/** For axios, which the SDK passes these on to. */
+export const RESPONSE_LIMITS = {
+  maxContentLength: MAX_RESPONSE_BYTES,
+  transformResponse: (body: unknown): unknown => (typeof body === 'string' ? parseJson(checkResponse(body)) : body),
+};
+
+export function isTooLarge(error: unknown): boolean {
+  return /maxContentLength/.test(describeError(error));
+}
+
 interface Call {
   method: string;
   url: string;
@@ -46,6 +57,8 @@ interface Call {
   timeoutMs?: number;
   /** Passed through the SDK to axios. */
   transfer?: object;
+  /** For a download, in place of the limit on a response. */
+  maxFileBytes?: number;
 }
 
 interface Answer {
@@ -82,24 +95,28 @@ export class FeishuClient {
   }
 
   download(url: string, { maxBytes, signal }: DownloadLimits): Promise<Uint8Array> {
-    const transfer = { responseType: 'arraybuffer', maxContentLength: maxBytes };
+    const transfer = { responseType: 'arraybuffer' };
     return this.token.use(async (token) => {
       const call = { method: 'GET', url, signal, transfer, timeoutMs: TRANSFER_TIMEOUT_MS };
-      const answer = await this.request(call, token).catch((error) => {
-        throw /maxContentLength/.test(describeError(error)) ? new FileTooLarge(maxBytes) : error;
-      });
+      const answer = await this.request({ ...call, maxFileBytes: maxBytes }, token);
       const bytes = answer.data as Buffer;
       if (answer.status === undefined) return bytes;
       throw refusalOf({ ...answer, data: parseJson(bytes.toString()) });
     });
   }
 
-  private request({ signal, timeoutMs = CALL_TIMEOUT_MS, transfer, ...call }: Call, token?: string): Promise<Answer> {
+  private request(
+    { signal, timeoutMs = CALL_TIMEOUT_MS, transfer, maxFileBytes, ...call }: Call,
+    token?: string,
+  ): Promise<Answer> {
+    const limits = maxFileBytes === undefined ? RESPONSE_LIMITS : { maxContentLength: maxFileBytes };
     const headers = token === undefined ? undefined : { Authorization: `Bearer ${token}` };
     return withTimeout(timeoutMs, signal, (signal) =>
       // `$return_headers` makes the SDK keep the headers, which say how long a rate limit lasts.
-      this.sdk.request({ ...call, ...transfer, headers, signal, $return_headers: true } as never),
+      this.sdk.request({ ...call, ...limits, ...transfer, headers, signal, $return_headers: true } as never),
     ).catch((error) => {
+      if (isTooLarge(error))
+        throw maxFileBytes === undefined ? networkSendError(responseRefusal()) : new FileTooLarge(maxFileBytes);
       if (!isRecord(error?.response)) throw networkSendError(error);
       return error.response;
     });

@@ -1,8 +1,9 @@
-import { HTTPFetchError, messagingApi } from '@line/bot-sdk';
+import { messagingApi } from '@line/bot-sdk';
 import { z } from 'zod';
 import { networkSendError, SendError, type SendFailure } from '../../core/errors.js';
 import { SECOND, withTimeout } from '../../core/time.js';
 import { clip, parseJson } from '../../core/values.js';
+import { limitedFetch } from '../shared/http.js';
 import type { LineConfig } from './schema.js';
 
 const CALL_TIMEOUT_MS = 15 * SECOND;
@@ -30,20 +31,47 @@ const errorSchema = z.object({
   details: z.array(z.object({ property: z.string().optional(), message: z.string().optional() })).catch([]),
 });
 
-export function lineClient({ token, apiBase }: LineConfig): CallLine {
-  const api = new messagingApi.MessagingApiClient({ channelAccessToken: token, baseURL: apiBase });
+export function lineClient(config: LineConfig): CallLine {
   return async (request, { signal, timeoutMs = CALL_TIMEOUT_MS } = {}) => {
     try {
-      return await withTimeout(timeoutMs, signal, () => request(api));
+      return await withTimeout(timeoutMs, signal, (signal) => request(limitedApi(config, signal)));
     } catch (error) {
-      if (error instanceof HTTPFetchError) throw classify(error);
-      // The SDK uses `fetch`, which keeps the reason in `cause`.
+      // `fetch` keeps the reason in `cause`.
       throw networkSendError((error instanceof TypeError && error.cause) || error);
     }
   };
 }
 
-function classify({ status, statusText, headers, body: text }: HTTPFetchError): LineRefusal {
+/**
+ * The SDK reads a response of any size, and has no option for another way to fetch. The `httpClient` that is replaced
+ * here is private, so package.json holds the SDK at one version.
+ */
+function limitedApi({ token, apiBase }: LineConfig, signal: AbortSignal): messagingApi.MessagingApiClient {
+  const send = async (
+    path: string,
+    init: { method?: string; body?: string; headers?: object } = {},
+  ): Promise<Response> => {
+    const headers = { ...init.headers, authorization: `Bearer ${token}` };
+    const response = await limitedFetch(new URL(path, apiBase), { ...init, headers, signal });
+    if (!response.ok) throw classify(response, await response.text());
+    return response;
+  };
+  // Only what the calls in use need: none has a query, or another method.
+  const httpClient = {
+    get: (path: string) => send(path),
+    post: (path: string, json: unknown, { headers }: { headers?: object } = {}) =>
+      send(path, {
+        method: 'POST',
+        body: JSON.stringify(json),
+        headers: { 'content-type': 'application/json', ...headers },
+      }),
+  };
+  const api = new messagingApi.MessagingApiClient({ channelAccessToken: token, baseURL: apiBase });
+  Object.assign(api, { httpClient });
+  return api;
+}
+
+function classify({ status, statusText, headers }: Response, text: string): LineRefusal {
   const body = parseJson(text);
   const { message = statusText, details = [] } = errorSchema.safeParse(body).data ?? {};
   const reason = clip([message, ...details.map((detail) => `${detail.property}: ${detail.message}`)].join('; '), 500);

@@ -4,9 +4,9 @@ import type { DownloadLimits } from '../../core/message.js';
 import { SECOND, withTimeout } from '../../core/time.js';
 import { parseJson } from '../../core/values.js';
 import { formBody } from '../../text/form-body.js';
+import { checkResponse, MAX_RESPONSE_BYTES, responseRefusal } from './input-limits.js';
 
 const CALL_TIMEOUT_MS = 15 * SECOND;
-const MAX_RESPONSE_BYTES = 16 * 1024 * 1024;
 const MAX_REDIRECTS = 3;
 
 export interface ApiCall {
@@ -37,12 +37,29 @@ export async function callApi(url: string | URL, call: ApiCall = {}): Promise<Ap
   try {
     return await withTimeout(call.timeoutMs ?? CALL_TIMEOUT_MS, call.signal, async (signal) => {
       const response = await request(url, { method, headers, body, signal });
-      const text = new TextDecoder().decode(await readUpTo(response.body, MAX_RESPONSE_BYTES));
+      const text = await readResponse(response.body);
       return { status: response.statusCode, headers: response.headers, text, json: parseJson(text) };
     });
   } catch (error) {
     throw networkSendError(error);
   }
+}
+
+/** `fetch` for an SDK that reads the response itself. The limits are those of `callApi`, and count unpacked bytes. */
+export async function limitedFetch(url: URL, init: RequestInit): Promise<Response> {
+  const response = await fetch(url, init);
+  const text = response.body && (await readResponse(response.body));
+  const headers = new Headers(response.headers);
+  // Slack's SDK would unpack a body that is labelled as an archive, to any size.
+  headers.delete('content-type');
+  return new Response(text, { status: response.status, statusText: response.statusText, headers });
+}
+
+async function readResponse(body: AsyncIterable<Uint8Array>): Promise<string> {
+  const bytes = await readUpTo(body, MAX_RESPONSE_BYTES).catch((error) => {
+    throw error instanceof FileTooLarge ? responseRefusal() : error;
+  });
+  return checkResponse(new TextDecoder().decode(bytes));
 }
 
 /** Where a platform keeps its files. An event could name any address, such as one inside the company. */

@@ -1,7 +1,7 @@
 import { type Logger, LogLevel, webApi } from '@slack/bolt';
 import { SendError } from '../../core/errors.js';
 import { SECOND, withTimeout } from '../../core/time.js';
-import { type FileSource, isTrusted } from '../shared/http.js';
+import { type FileSource, isTrusted, limitedFetch } from '../shared/http.js';
 import { toSendError } from './errors.js';
 import type { SlackConfig } from './schema.js';
 import { Tiers } from './tiers.js';
@@ -62,7 +62,7 @@ export class SlackClient {
       logger: SILENT,
       retryConfig: { retries: 0 },
       rejectRateLimitedCalls: true,
-      fetch: async (url, init) => fetch(this.trusted(url), { ...init, signal }),
+      fetch: async (url, init) => limitedFetch(this.trusted(url), { ...init, signal }),
     };
   }
 

@@ -3,10 +3,12 @@ import { describeError, RequestError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
 import { withTimeout } from '../../core/time.js';
 import { isRecord, parseJson } from '../../core/values.js';
+import { excessOf, frameRefusal, overSize } from '../shared/input-limits.js';
 import { SILENT, type SlackClient } from './client.js';
 import { toSendError } from './errors.js';
 import type { Receive } from './receiving.js';
 import type { SlackConfig } from './schema.js';
+import { LimitedTransport, MAX_FRAME_BYTES } from './socket-limit.js';
 
 type Socket = SocketModeReceiver['client'];
 
@@ -45,9 +47,11 @@ export class SocketMode {
   }
 
   private createSocket(): Socket {
-    const { config, client, signal, lost } = this.link;
+    const { config, client, log, signal, lost } = this.link;
+    const transport = new LimitedTransport();
     const { client: socket } = new SocketModeReceiver({
       appToken: config.appToken ?? '',
+      dispatcher: transport.dispatcher,
       autoReconnectEnabled: false,
       clientPingTimeout: config.watchdog,
       logger: SILENT,
@@ -57,11 +61,13 @@ export class SocketMode {
     socket.on('error', (error) => {
       // A connection that was cut gives an error with no words.
       if (error.message) reason = `failed: ${error.message}`;
+      else if (transport.refusedFrame) reason = frameRefusal(`${overSize(MAX_FRAME_BYTES)}, or damaged`);
     });
     // The SDK reports an error only after the close that it caused.
     socket.on('disconnected', () =>
       queueMicrotask(() => {
         this.sockets.delete(socket);
+        transport.close();
         if (socket === this.current) lost(new Error(`the socket ${reason}`));
       }),
     );
@@ -71,6 +77,8 @@ export class SocketMode {
     const [toSdk] = socket.listeners('ws_message');
     socket.removeAllListeners('ws_message').on('ws_message', (data, ...rest) => {
       const frame = parseJson(String(data));
+      const excess = frame === undefined && excessOf(String(data), MAX_FRAME_BYTES);
+      if (excess) log.error({}, frameRefusal(excess));
       if (!isRecord(frame)) return;
       if (frame.type === 'disconnect') {
         if (frame.reason === 'warning' || frame.reason === 'refresh_requested') return this.replace(socket);

@@ -1,14 +1,14 @@
 import { unescape as decodeLeniently } from 'node:querystring';
-import { networkSendError, SendError } from '../../core/errors.js';
+import { FileTooLarge, networkSendError, SendError } from '../../core/errors.js';
 import { SECOND, withTimeout } from '../../core/time.js';
 import { isRecord, parseJson } from '../../core/values.js';
 import { formBody } from '../../text/form-body.js';
 import { post } from '../../text/http-post.js';
+import { checkResponse, MAX_RESPONSE_BYTES, responseRefusal } from '../shared/input-limits.js';
 import type { TelegramConfig } from './schema.js';
 
 const CALL_TIMEOUT_MS = 30 * SECOND;
 const MAX_REDIRECTS = 5;
-const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
 
 type Payload = Record<string, unknown>;
 
@@ -42,7 +42,7 @@ export function telegramClient({ token, apiBase }: TelegramConfig): CallTelegram
     const [type, body] = form ? [form.type, form.bytes] : ['application/json', JSON.stringify(payload)];
     for (let url = first, redirects = 0; ; redirects++) {
       const headers = { 'content-type': type, ...(url.origin === first.origin && login) };
-      const { status, location, text } = await post(url, { headers, body, signal, maxBytes: MAX_ANSWER_BYTES });
+      const { status, location, text } = await post(url, { headers, body, signal, maxBytes: MAX_RESPONSE_BYTES });
       if (status >= 400 || !location || redirects === MAX_REDIRECTS) return answerIn(status, text);
       url = new URL(location, url);
     }
@@ -81,11 +81,12 @@ function answerIn(status: number, text: string): Answer {
   const answer = parseJson(text);
   if (isRecord(answer) && (answer.ok || typeof answer.error_code === 'number')) return answer as Answer;
   if (status >= 500) return { error_code: status, description: 'a server error' };
+  checkResponse(text);
   throw new Error(`the answer (HTTP ${status}) is not Telegram's`);
 }
 
 function withoutAnswer(error: unknown): never {
-  const { kind, message } = networkSendError(error);
+  const { kind, message } = networkSendError(error instanceof FileTooLarge ? responseRefusal() : error);
   throw new SendError(kind, `${message} (check apiBase, and that this machine can reach it)`);
 }
 

@@ -2,15 +2,15 @@ import type { Adapter, AdapterContext, Capabilities } from '../../core/adapter.j
 import { describeError } from '../../core/errors.js';
 import { HOUR, MINUTE, SECOND, withTimeout } from '../../core/time.js';
 import { messagesIn } from '../../text/messages.js';
+import { excessOfParsed, frameRefusal, MB } from '../shared/input-limits.js';
 import { RetryingInbox } from '../shared/retrying-inbox.js';
 import type { Surroundings } from '../shared/surroundings.js';
 import { translate } from './events.js';
-import { Link } from './link.js';
+import { Link, MAX_FRAME_BYTES } from './link.js';
 import { wecomDownload } from './media.js';
 import type { WecomConfig } from './schema.js';
 import { wecomSending } from './sending.js';
 
-const MB = 1024 * 1024;
 const WIND_DOWN_MS = 5 * SECOND;
 
 const CAPABILITIES: Capabilities = {
@@ -35,8 +35,10 @@ export function createAdapter(config: WecomConfig, context: AdapterContext, { lo
   let reconnecting = false;
 
   const receive = (frame: unknown): void => {
+    const excess = excessOfParsed(frame, MAX_FRAME_BYTES);
+    if (excess) log.error({}, frameRefusal(excess));
     try {
-      const message = translate(frame, config.botId, download);
+      const message = !excess && translate(frame, config.botId, download);
       if (message) inbox.add(message);
     } catch (error) {
       log.error({ error: describeError(error) }, 'skipped a frame that cannot be read');

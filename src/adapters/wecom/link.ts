@@ -1,10 +1,11 @@
 import { WSClient, type WsFrame } from '@wecom/aibot-node-sdk';
-import { describeError, SendError } from '../../core/errors.js';
+import { describeError, errorCode, SendError } from '../../core/errors.js';
 import { backoff, HOUR, MINUTE, withTimeout } from '../../core/time.js';
+import { frameRefusal, MB, overSize, WS_TOO_LARGE } from '../shared/input-limits.js';
 import { NOT_SUBSCRIBED, Refusal, sendErrorOf, TOO_FREQUENT } from './refusal.js';
 import type { WecomConfig } from './schema.js';
 
-const MAX_FRAME_BYTES = 1024 * 1024;
+export const MAX_FRAME_BYTES = MB;
 /** The SDK gives up at the third ping. */
 const PINGS_PER_WATCHDOG = 3;
 const FIRST_YIELD_MS = 5 * MINUTE;
@@ -41,6 +42,9 @@ export class Link {
     client.on('message', onFrame).on('event', onFrame);
     client.on('event.disconnected_event', () => end(this.displaced(Date.now() - openedAt)));
     client.on('disconnected', (reason) => end(new Error(`the link closed or went silent (${reason})`)));
+    client.on('error', (error) => {
+      if (errorCode(error) === WS_TOO_LARGE) end(new Error(frameRefusal(overSize(MAX_FRAME_BYTES))));
+    });
     await withTimeout(
       this.config.watchdog,
       signal,
