@@ -1,15 +1,15 @@
-import { z } from 'zod';
-import { AccessToken } from '../../../core/access-token.js';
+import type { z } from 'zod';
+import type { AccessToken } from '../../../core/access-token.js';
 import { SendError } from '../../../core/errors.js';
 import { backoff, SECOND, sleep } from '../../../core/time.js';
 import { parseJson } from '../../../core/values.js';
+import { envelopeSchema, tenantToken } from '../../../text/feishu-token.js';
 import { exchange, type HttpRequest, readText } from '../../http/exchange.js';
 import { SkillFailure, type SkillHost } from '../../skill.js';
 import { excerpt } from '../vendor.js';
 import type { FeishuBaseConfig } from './schema.js';
 
 const MAX_TRIES = 3;
-const INVALID_TOKEN = [99991663, 99991664, 99991671];
 /** Too many requests, or another write to the table. Nothing was done. */
 const BUSY = [99991400, 1254112, 1254290, 1254291];
 /** An inner failure, a wait that ran out, or a request seen before. Every 1255xxx is an inner failure too. */
@@ -23,9 +23,6 @@ const HINTS: [number[], string][] = [
   ],
   [[99991672], 'give the app the scope bitable:app, and publish it'],
 ];
-
-const envelopeSchema = z.looseObject({ code: z.number(), msg: z.string().optional() });
-const tokenSchema = z.object({ tenant_access_token: z.string(), expire: z.number() });
 
 class Refusal extends SkillFailure {
   constructor(
@@ -53,21 +50,11 @@ export class BaseApi {
     private readonly config: FeishuBaseConfig,
     conceal: SkillHost['conceal'],
   ) {
-    this.token = new AccessToken(
-      async () => {
-        const body = { app_id: config.appId, app_secret: config.appSecret };
-        const path = '/auth/v3/tenant_access_token/internal';
-        const issued = tokenSchema.parse(await this.request({ method: 'POST', path, body }));
-        conceal('token', issued.tenant_access_token);
-        return { token: issued.tenant_access_token, lifeMs: issued.expire * SECOND };
-      },
-      (error) => error instanceof Refusal && INVALID_TOKEN.includes(error.code),
-      'appId, appSecret and apiBase',
-    );
+    this.token = tenantToken(config, (path, body) => this.request({ method: 'POST', path, body }), conceal);
   }
 
   async call<T>(call: ApiCall, schema: z.ZodType<T>): Promise<T> {
-    const path = `/bitable/v1/apps/${this.config.baseId}${call.path}`;
+    const path = `/open-apis/bitable/v1/apps/${this.config.baseId}${call.path}`;
     for (let tries = 1; ; tries++) {
       try {
         const answer = await this.token.use((token) => this.request({ ...call, path }, token));
@@ -87,7 +74,7 @@ export class BaseApi {
     { method, path, query = {}, body, signal }: ApiCall,
     token?: string,
   ): Promise<Record<string, unknown>> {
-    const url = new URL(`${this.config.apiBase}/open-apis${path}`);
+    const url = new URL(`${this.config.apiBase}${path}`);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, String(value));
     const headers = {
       'content-type': 'application/json; charset=utf-8',
