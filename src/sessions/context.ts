@@ -15,6 +15,7 @@ import type { Runs } from '../workflows/runs.js';
 import type { Activity } from './activity.js';
 import type { Approval } from './approvals/approval.js';
 import type { ArrivalClock } from './arrival-clock.js';
+import type { Arriving } from './arriving.js';
 import type { Backlog } from './backlog.js';
 import type { Ledger } from './budgets/ledger.js';
 import type { Channel } from './channel.js';
@@ -56,6 +57,7 @@ export interface SessionContext {
   memory: Memory;
   activity: Activity;
   arrivals: ArrivalClock;
+  arriving: Arriving;
   sessionCache: SessionCache;
   backlog: Backlog;
   timers: Timers;

@@ -61,7 +61,7 @@ export class Intake {
     const stored: Turn[] = [];
     try {
       for (const message of messages) {
-        const turn = await this.store(channel, message);
+        const turn = await this.store(channel, message, messages.length === 1);
         if (turn) stored.push(turn);
       }
     } finally {
@@ -74,7 +74,7 @@ export class Intake {
     }
   }
 
-  private async store(channel: string, inbound: InboundMessage): Promise<Turn | undefined> {
+  private async store(channel: string, inbound: InboundMessage, alone: boolean): Promise<Turn | undefined> {
     const { context } = this;
     const arrived: Pressed =
       inbound.button === undefined ? inbound : await this.resolveButton(channel, inbound, inbound.button);
@@ -115,12 +115,15 @@ export class Intake {
     const { attachments, quote, parentId } = message;
     // A second delivery would leave a second copy of their bytes.
     const repeated = attachments?.some(({ read }) => read) && (await context.turns.count({ id: turn.id })) > 0;
-    return this.insert({
+    const queued = {
       ...turn,
       attachments: attachments?.length && !repeated ? await storeAttachments(context, turn, attachments) : undefined,
       ...(!picked && { quote: quote && storedQuote(quote), parentId }),
       queue: turn.conversation,
-    });
+    };
+    // A duplicate wakes its conversation too: whoever stored it may have died before doing so.
+    await (alone ? context.arriving : context.turns).insert(withoutLinkCodes(context, queued));
+    return queued;
   }
 
   /** Whether a full backlog may leave this with its platform. One that is stored already adds nothing. */
@@ -142,21 +145,16 @@ export class Intake {
       const ended = { ...turn, ...endingFields(this.context, turn, verdict), text, notice, ...request };
       // Nor with its traces: only a refusal that the sender is told of has one.
       const traced = !refused || verdict.reply;
-      return await this.insert(ended, (stored) => traced && traceEnded(this.context, stored, setting, verdict));
+      const stored = withoutLinkCodes(this.context, ended);
+      if (!(await this.context.turns.insert(stored))) return ended;
+      if (traced) traceEnded(this.context, stored, setting, verdict);
+      const { channel, state } = stored;
+      if (isOutcome(state)) this.context.activity.emit('turnEnded', { channel, outcome: state });
+      return ended;
     } catch (error) {
       if (error instanceof UniqueViolation && notice !== undefined) return undefined;
       throw error;
     }
-  }
-
-  /** A duplicate wakes its conversation too: whoever stored it may have died before doing so. */
-  private async insert(turn: Turn, ifNew?: (stored: Turn) => void): Promise<Turn> {
-    const stored = withoutLinkCodes(this.context, turn);
-    const isNew = await this.context.turns.insert(stored);
-    if (isNew) ifNew?.(stored);
-    const { channel, state } = turn;
-    if (isNew && isOutcome(state)) this.context.activity.emit('turnEnded', { channel, outcome: state });
-    return turn;
   }
 
   /** A press stands for its choice's text, in the conversation that offered it: not every platform names that. */

@@ -8,6 +8,7 @@ import type { Store } from '../store/store.js';
 import { APPROVAL_TIMER } from './approvals/approval.js';
 import { settleApproval } from './approvals/settle.js';
 import { ArrivalClock } from './arrival-clock.js';
+import { Arriving } from './arriving.js';
 import { Backlog } from './backlog.js';
 import { Ledger } from './budgets/ledger.js';
 import { Channel } from './channel.js';
@@ -106,6 +107,7 @@ export class Sessions {
       ...collections.shared,
       activity: new EventEmitter(),
       arrivals: new ArrivalClock(collections.shared.turns, coordinator.shared),
+      arriving: new Arriving(collections.shared.turns, coordinator),
       backlog: new Backlog(() => this.context),
       sessionCache: new SessionCache(collections.shared.turns, coordinator),
       timers: new Timers(collections.timers, log),

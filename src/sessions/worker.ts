@@ -41,7 +41,7 @@ export class Worker {
   private async runNext(conversation: string, hold: Hold): Promise<boolean> {
     const { context } = this;
     if (context.draining.aborted) return false;
-    const [head, ...rest] = await context.turns.find(
+    const [head = context.arriving.take(conversation), ...rest] = await context.turns.find(
       { queue: conversation },
       { sort: OLDEST_FIRST, limit: LOOK_AHEAD },
     );
