@@ -42,60 +42,67 @@ export function assemblePrompt(
   input: PromptInput,
   redact: Redact,
 ): { messages: ChatMessage[]; sections: PromptSection[] } {
-  const { agent, caller, chat, history, handover, aids } = input;
-  const scope = Object.assign({}, ...aids.map((aid) => aid.scope));
-  const { date, weekday, zone } = agent.now();
-  const persona =
-    agent.persona?.(input, scope) ??
-    `You are ${agent.name}, an assistant in a team's chat. ${agent.config.description ?? ''}`;
+  const { agent, history, aids } = input;
   const sections: PromptSection[] = [];
-  const join = (parts: Part[], message: number): string => {
-    let joined = '';
-    for (const [name, text] of parts) {
-      if (!text) continue;
-      const from = joined === '' ? 0 : joined.length + BETWEEN.length;
-      joined += (from > 0 ? BETWEEN : '') + redact(text.trim());
-      sections.push({ name, messages: [message, message + 1], chars: [from, joined.length] });
-    }
-    return joined;
-  };
+  let system = '';
+  for (const [name, text] of systemParts(input)) {
+    if (!text) continue;
+    const from = system === '' ? 0 : system.length + BETWEEN.length;
+    system += (from > 0 ? BETWEEN : '') + redact(text.trim());
+    sections.push({ name, messages: [0, 1], chars: [from, system.length] });
+  }
 
-  const system = join(
-    [
-      ['persona', persona],
-      ['team', teamSection(input)],
-      ['rules', RULES],
-      ...aids.map((aid): Part => [aid.section, aid.instructions]),
-      ['group', chat.group && "This is a group chat. Each message starts with its sender's name."],
-      ['date', `Today is ${weekday}, ${date} (${zone}).`],
-      ['handover', handover],
-    ],
-    0,
-  );
-  const earlier = history.map((exchange) =>
-    // Results were fetched with one person's rights, and only the answer was said to the group.
-    exchange.sender === caller.id && exchange.agent === agent.name ? exchange.messages : spokenOnly(exchange.messages),
-  );
-  const found = aids.flatMap(({ section, findings }) => (findings ? { section, text: redact(findings) } : []));
-  const current = input.current.map((message, index) =>
-    index === 0 && found.length > 0
-      ? { ...message, text: [...found, message].map(({ text }) => text).join(BETWEEN) }
-      : message,
-  );
-  const messages: ChatMessage[] = [
-    { role: 'system', text: system },
-    ...fitToBudget(earlier, current, agent.config.contextTokens, (index) => history[index]?.pinned),
-  ];
+  const ownParts: [section: string, text: string][] = [];
+  for (const { section, findings } of aids) if (findings) ownParts.push([section, redact(findings)]);
+  const [asked] = input.current;
+  ownParts.push(['message', asked?.text ?? '']);
+  const current =
+    asked && ownParts.length > 1
+      ? [{ ...asked, text: ownParts.map(([, text]) => text).join(BETWEEN) }, ...input.current.slice(1)]
+      : input.current;
+  const kept = fitToBudget(earlierOf(input), current, agent.config.contextTokens, (index) => history[index]?.pinned);
+  const messages: ChatMessage[] = [{ role: 'system', text: system }, ...kept];
 
   const own = messages.length - current.length;
   if (own > 1) sections.push({ name: 'history', messages: [1, own] });
   let from = 0;
-  for (const { section, text } of [...found, { section: 'message', text: input.current[0]?.text ?? '' }]) {
-    sections.push({ name: section, messages: [own, own + 1], chars: [from, from + text.length] });
+  for (const [name, text] of ownParts) {
+    sections.push({ name, messages: [own, own + 1], chars: [from, from + text.length] });
     from += text.length + BETWEEN.length;
   }
   if (current.length > 1) sections.push({ name: 'steps', messages: [own + 1, messages.length] });
   return { messages, sections };
+}
+
+function systemParts(input: PromptInput): Part[] {
+  const { agent, chat, handover, aids, teamTools } = input;
+  const scope = {};
+  for (const aid of aids) Object.assign(scope, aid.scope);
+  const { date, weekday, zone } = agent.now();
+  const persona =
+    agent.persona?.(input, scope) ??
+    `You are ${agent.name}, an assistant in a team's chat. ${agent.config.description ?? ''}`;
+  const parts: Part[] = [
+    ['persona', persona],
+    ['team', teamTools.length > 0 && teamSection(input)],
+    ['rules', RULES],
+  ];
+  for (const { section, instructions } of aids) parts.push([section, instructions]);
+  parts.push(
+    ['group', chat.group && "This is a group chat. Each message starts with its sender's name."],
+    ['date', `Today is ${weekday}, ${date} (${zone}).`],
+    ['handover', handover],
+  );
+  return parts;
+}
+
+function earlierOf({ history, caller, agent }: PromptInput): ChatMessage[][] {
+  const earlier: ChatMessage[][] = [];
+  for (const { sender, agent: name, messages } of history) {
+    // Results were fetched with one person's rights, and only the answer was said to the group.
+    earlier.push(sender === caller.id && name === agent.name ? messages : spokenOnly(messages));
+  }
+  return earlier;
 }
 
 /** A message in a group. Several lines are indented alike, so that none can pass for another sender's. */

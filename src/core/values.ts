@@ -73,7 +73,9 @@ export function plural(count: number, noun: string): string {
 
 /** Joins ids so that different lists never give the same key. */
 export function joinKey(...ids: string[]): string {
-  return ids.map(escapeKey).join(':');
+  let key = '';
+  for (let index = 0; index < ids.length; index++) key += (index > 0 ? ':' : '') + escapeKey(ids[index] as string);
+  return key;
 }
 
 function escapeKey(id: string): string {

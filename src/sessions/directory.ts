@@ -69,12 +69,11 @@ export class Directory {
     const person = this.personOf(first ?? own);
     const { roles = [], attrs: listedAttrs = {}, timezone } = (person && this.config.people[person]) || {};
     const attrs = { ...first?.attrs, ...sender.attrs, ...listedAttrs };
-    const chatName =
-      this.chats.get(conversationOf(channel, address)) ??
-      this.chats.get(conversationOf(channel, { chat: address.chat }));
+    const chatName = this.chats.size > 0 ? this.nameOf(channel, address) : undefined;
     const listed = chatName === undefined ? undefined : this.config.chats[chatName];
     const silent = policy.groups.only === 'listed' && !listed;
     const identity = this.identityOf(first ?? own);
+    const ownKey = accountKey(own);
     const setting: Setting = {
       policy,
       caller: {
@@ -88,7 +87,7 @@ export class Directory {
         timezone:
           timezone ?? (attrs.timezone && isTimeZone(attrs.timezone) ? attrs.timezone : this.config.server.timezone),
       },
-      selves: [...new Set([accountKey(own), identity])],
+      selves: ownKey === identity ? [ownKey] : [ownKey, identity],
       chat: { id: address.chat, thread: address.thread, group: address.group, name: chatName },
       allowed: policy.allow === 'everyone' || person !== undefined,
       host: listed?.agent ?? policy.agent ?? this.defaultAgent,
@@ -133,6 +132,12 @@ export class Directory {
 
   sayOn(channel: string): Say {
     return messagesIn(this.channels.get(channel)?.locale ?? this.config.server.locale);
+  }
+
+  /** A thread that is not listed itself belongs to its chat. */
+  private nameOf(channel: string, address: Address): string | undefined {
+    const { chats } = this;
+    return chats.get(conversationOf(channel, address)) ?? chats.get(conversationOf(channel, { chat: address.chat }));
   }
 
   /** Someone who takes a listed person's name must not read as that person. */

@@ -29,16 +29,28 @@ export async function loadHistory(
   under?: string,
 ): Promise<History> {
   const latest = await context.sessionCache.read(conversation, LATEST);
-  const reset = latest.findIndex(({ exchange }) => exchange?.reset);
-  const remembered = latest.slice(0, reset === -1 ? undefined : reset).reverse();
-  const exchanges = remembered.flatMap(({ exchange }) => exchange ?? []);
-  // A follow-up need not be a reply.
-  const post = under ?? exchanges.findLast((exchange) => exchange.under)?.under;
-  const last = latest.find(({ exchange }) => exchange?.sender === sender);
+  const remembered: Past[] = [];
+  const exchanges: Exchange[] = [];
+  let [post, forgotten] = [under, false];
+  let last: Past | undefined;
+  let floor: string | undefined;
+  for (const past of latest) {
+    const { exchange } = past;
+    forgotten ||= exchange?.reset === true;
+    if (!last && exchange?.sender === sender) [last, floor] = [past, forgotten ? undefined : exchange.floor];
+    if (forgotten) continue;
+    remembered.push(past);
+    if (exchange) exchanges.push(exchange);
+    // A follow-up need not be a reply.
+    if (exchange?.under) post ??= exchange.under;
+  }
   return {
-    exchanges: post === undefined ? exchanges : await withPosts(context, remembered, post, under !== undefined),
+    exchanges:
+      post === undefined
+        ? exchanges.reverse()
+        : await withPosts(context, remembered.reverse(), post, under !== undefined),
     turns: latest,
-    floor: exchanges.findLast((exchange) => exchange.sender === sender)?.floor,
+    floor,
     pace: last?.exchange?.pace,
     bookkeeping: last?.exchange?.messages.length === 0 && !last.exchange.reset ? last.id : undefined,
   };

@@ -2,12 +2,14 @@ import { StringDecoder } from 'node:string_decoder';
 // The package's index would also load fetch, WebSocket and caching, which is most of it.
 import { getGlobalDispatcher } from 'undici/lib/global.js';
 import { FileTooLarge } from '../core/errors.js';
+import { TimeoutError } from '../core/time.js';
 
 export interface Post {
   headers: Record<string, string>;
   body: string | Uint8Array;
-  /** It carries the only time limit. */
-  signal: AbortSignal;
+  /** There is no time limit but these two. A timer costs far less than a signal. */
+  signal?: AbortSignal;
+  timeoutMs?: number;
   /** A longer answer rejects with `FileTooLarge`. */
   maxBytes: number;
   /** Takes a successful answer as it comes, in place of `text`. What it throws ends the call. */
@@ -25,20 +27,27 @@ export interface Posted {
 const MAX_REFUSAL_CHARS = 16_000;
 
 /** For the calls that every turn makes: it builds no stream, and follows no redirect. Any status resolves. */
-export function post(url: URL, { headers, body, signal, maxBytes, onText }: Post): Promise<Posted> {
+export function post(url: URL, { headers, body, signal, timeoutMs, maxBytes, onText }: Post): Promise<Posted> {
   return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     const answer: Posted = { status: 0, text: '' };
     const decoder = new StringDecoder();
     let bytes = 0;
     let abort: ((error?: Error) => void) | undefined;
-    const fail = (error: unknown): void => {
-      signal.removeEventListener('abort', onAbort);
-      reject(error);
-      abort?.(error as Error);
+    let failure: Error | undefined;
+    const stopWatching = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', onAbort);
     };
-    const onAbort = (): void => fail(signal.reason);
-    signal.addEventListener('abort', onAbort);
+    const fail = (error: unknown): void => {
+      stopWatching();
+      failure ??= error as Error;
+      reject(error);
+      abort?.(failure);
+    };
+    const onAbort = (): void => fail(signal?.reason);
+    const timer = timeoutMs === undefined ? undefined : setTimeout(() => fail(new TimeoutError(timeoutMs)), timeoutMs);
+    signal?.addEventListener('abort', onAbort);
 
     const take = (chunk: Buffer): void => {
       const decoded = decoder.write(chunk);
@@ -55,7 +64,7 @@ export function post(url: URL, { headers, body, signal, maxBytes, onText }: Post
     getGlobalDispatcher().dispatch(Object.assign(request, { headersTimeout: 0, bodyTimeout: 0 }), {
       onConnect(abortRequest) {
         abort = abortRequest;
-        if (signal.aborted) abort(signal.reason);
+        if (failure) abort(failure);
       },
       onHeaders(status, raw) {
         answer.status = status;
@@ -72,7 +81,7 @@ export function post(url: URL, { headers, body, signal, maxBytes, onText }: Post
         return true;
       },
       onComplete() {
-        signal.removeEventListener('abort', onAbort);
+        stopWatching();
         resolve(answer);
       },
       onError(error) {

@@ -1,6 +1,6 @@
 import { unescape as decodeLeniently } from 'node:querystring';
 import { FileTooLarge, networkSendError, SendError } from '../../core/errors.js';
-import { SECOND, withTimeout } from '../../core/time.js';
+import { SECOND } from '../../core/time.js';
 import { isRecord, parseJson } from '../../core/values.js';
 import { formBody } from '../../text/form-body.js';
 import { post } from '../../text/http-post.js';
@@ -35,20 +35,26 @@ const HINTS: Record<number, string> = {
 export function telegramClient({ token, apiBase }: TelegramConfig): CallTelegram {
   const urls = new Map<string, URL>();
   const login = loginIn(apiBase);
-  const ask = async (method: string, payload: Payload, signal: AbortSignal): Promise<Answer> => {
+  const ask = async (method: string, payload: Payload, timeoutMs: number, signal?: AbortSignal): Promise<Answer> => {
     const first = urls.get(method) ?? new URL(`./bot${token}/${method}`, `${apiBase}/`);
     urls.set(method, first);
     const form = Object.values(payload).some(isFile) ? await formBody(asForm(payload)) : undefined;
     const [type, body] = form ? [form.type, form.bytes] : ['application/json', JSON.stringify(payload)];
     for (let url = first, redirects = 0; ; redirects++) {
       const headers = { 'content-type': type, ...(url.origin === first.origin && login) };
-      const { status, location, text } = await post(url, { headers, body, signal, maxBytes: MAX_RESPONSE_BYTES });
+      const { status, location, text } = await post(url, {
+        headers,
+        body,
+        signal,
+        timeoutMs,
+        maxBytes: MAX_RESPONSE_BYTES,
+      });
       if (status >= 400 || !location || redirects === MAX_REDIRECTS) return answerIn(status, text);
       url = new URL(location, url);
     }
   };
   const call: CallTelegram = async (method, payload, { signal, timeoutMs = CALL_TIMEOUT_MS } = {}) => {
-    const answer = await withTimeout(timeoutMs, signal, (signal) => ask(method, payload, signal)).catch(withoutAnswer);
+    const answer = await ask(method, payload, timeoutMs, signal).catch(withoutAnswer);
     if (answer.ok) return answer.result;
     // A group that became a supergroup has a new id.
     const movedTo = answer.parameters?.migrate_to_chat_id;

@@ -38,13 +38,15 @@ const messageSchema = placeSchema.extend({
   quote: z.object({ text: z.string() }).optional(),
 });
 
-export const updateSchema = z.object({
-  update_id: z.int(),
-  message: messageSchema.optional(),
-  callback_query: z
-    .object({ id, from: userSchema, data: z.string().max(64).optional(), message: placeSchema.optional() })
-    .optional(),
-});
+export const updateSchema = z.compile(
+  z.object({
+    update_id: z.int(),
+    message: messageSchema.optional(),
+    callback_query: z
+      .object({ id, from: userSchema, data: z.string().max(64).optional(), message: placeSchema.optional() })
+      .optional(),
+  }),
+);
 export type Update = z.infer<typeof updateSchema>;
 
 export const botSchema = z.object({

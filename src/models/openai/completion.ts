@@ -42,6 +42,8 @@ const chunkSchema = z.object({
   usage: usageSchema.nullish(),
   error: z.unknown().optional(),
 });
+/** A stream has a chunk for every few words. */
+const compiledChunk = z.compile(chunkSchema);
 
 /** Each delta is matched against the calls so far. Only a model that is caught in a loop makes more. */
 const MAX_CALLS = 1000;
@@ -75,7 +77,7 @@ export class Completion {
   };
 
   add(json: string): void {
-    const chunk = chunkSchema.safeParse(parseJson(json)).data;
+    const chunk = compiledChunk.safeParse(parseJson(json)).data;
     if (!chunk) throw new ModelError(`the answer is not a chat completion (check baseUrl): ${clip(json, 200)}`);
     if (chunk.error) throw new ModelError(`the server reported an error: ${clip(JSON.stringify(chunk.error), 500)}`);
     const choice = chunk.choices?.[0];

@@ -80,6 +80,7 @@ async function withRights(
   const listed = settingOf(speaker, setup, records);
   if (!listed) return undefined;
   const { own, first } = records;
+  if (!own && Object.keys(setup.config.roles).length === 0) return { ...listed, unsure: false, links: [] };
   const { caller } = listed;
   const joined = first ? [accountOf(first.id)] : [];
   const vouchedFor = [caller, ...joined, ...setup.directory.accountsOf(caller.person)];

@@ -17,12 +17,9 @@ export function applyChange<T extends Document>(document: T, change: Change<T>):
     const [parent, key] = locate(fields, path, false);
     if (parent) delete parent[key];
   }
-  for (const [field, amount] of Object.entries(increment)) {
-    fields[field] = Number(fields[field] ?? 0) + Number(amount);
-  }
-  for (const [field, items] of Object.entries(push)) {
-    fields[field] = [...((fields[field] ?? []) as unknown[]), ...(items as unknown[])];
-  }
+  for (const field in increment) fields[field] = Number(fields[field] ?? 0) + Number((increment as Fields)[field]);
+  for (const field in push)
+    fields[field] = [...((fields[field] ?? []) as unknown[]), ...((push as Fields)[field] as unknown[])];
 }
 
 function locate(root: Fields, path: string, create: boolean): [Fields | undefined, string] {

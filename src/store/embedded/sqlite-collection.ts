@@ -20,7 +20,7 @@ const MAX_STATEMENTS = 200;
 const TESTS = { gt: '> ?', gte: '>= ?', lt: '< ?', lte: '<= ?', in: 'IN (SELECT value FROM json_each(?))' } as const;
 
 export class SqliteCollection<T extends Document> implements Collection<T> {
-  private readonly statements = new Map<string, Statement<Bound[]>>();
+  private readonly statements = new Map<string, Statement<[Bound[]]>>();
   private readonly types: Map<string, unknown>;
   private readonly fields: string[];
   private readonly table: string;
@@ -46,7 +46,7 @@ export class SqliteCollection<T extends Document> implements Collection<T> {
   }
 
   async get(id: string): Promise<T | undefined> {
-    return parsed(this.statement(this.getSql).get(operand('id', id)));
+    return parsed(this.statement(this.getSql).get([operand('id', id)]));
   }
 
   async find<P extends keyof T & string>(
@@ -59,7 +59,7 @@ export class SqliteCollection<T extends Document> implements Collection<T> {
       `SELECT ${columns ?? '_doc'} FROM ${this.table}${where}${sort ? this.order(sort) : ''} ` +
         // SQLite plans a statement again on every run when its limit is a parameter.
         `LIMIT ${Math.trunc(limit)} OFFSET ${Math.trunc(skip)}`,
-    ).all(...values) as Bound[][];
+    ).all(values) as Bound[][];
     const found: Row[] = [];
     for (const row of rows) {
       if (project && columns) found.push(fromColumns(row, project));
@@ -70,22 +70,28 @@ export class SqliteCollection<T extends Document> implements Collection<T> {
 
   async count(filter: Filter<T>): Promise<number> {
     const [where, values] = this.where(filter);
-    return (this.statement(`SELECT count(*) FROM ${this.table}${where}`).get(...values) as [number])[0];
+    return (this.statement(`SELECT count(*) FROM ${this.table}${where}`).get(values) as [number])[0];
   }
 
   update(filter: Filter<T>, change: Change<T>, options?: { upsert?: boolean }): Promise<T | undefined> {
     return this.commits.write(() => {
       const document = this.first(filter);
       if (!document) return options?.upsert ? this.upsertNow(filter, change) : undefined;
-      const before = this.fields.map((field) => (document as unknown as Row)[field]);
+      const row = document as unknown as Row;
+      const before: unknown[] = [];
+      for (const field of this.fields) before.push(row[field]);
       applyChange(document, change);
-      // Naming an unchanged column would still rewrite its indexes.
-      const changed = this.fields.filter((field, index) => (document as unknown as Row)[field] !== before[index]);
-      const assignments = changed.map((field) => `, "${field}" = ?`).join('');
-      this.statement(`UPDATE ${this.table} SET _doc = ?${assignments} WHERE id = ?`).run(
-        ...this.rowValues(document, changed),
-        document.id,
-      );
+      const values: Bound[] = [JSON.stringify(document)];
+      let assignments = '';
+      let index = 0;
+      for (const field of this.fields) {
+        // Naming an unchanged column would still rewrite its indexes.
+        if (row[field] === before[index++]) continue;
+        assignments += `, "${field}" = ?`;
+        values.push(bind(row[field] as Scalar));
+      }
+      values.push(document.id);
+      this.statement(`UPDATE ${this.table} SET _doc = ?${assignments} WHERE id = ?`).run(values);
       return document;
     });
   }
@@ -93,12 +99,14 @@ export class SqliteCollection<T extends Document> implements Collection<T> {
   delete(filter: Filter<T>): Promise<number> {
     return this.commits.write(() => {
       const [where, values] = this.where(filter);
-      return this.statement(`DELETE FROM ${this.table}${where}`).run(...values).changes;
+      return this.statement(`DELETE FROM ${this.table}${where}`).run(values).changes;
     });
   }
 
   private insertNow(document: T): boolean {
-    return this.statement(this.insertSql).run(...this.rowValues(document, this.fields)).changes === 1;
+    const values: Bound[] = [JSON.stringify(document)];
+    for (const field of this.fields) values.push(bind((document as unknown as Row)[field] as Scalar));
+    return this.statement(this.insertSql).run(values).changes === 1;
   }
 
   private upsertNow(filter: Filter<T>, change: Change<T>): T | undefined {
@@ -109,15 +117,9 @@ export class SqliteCollection<T extends Document> implements Collection<T> {
     return this.insertNow(document) ? document : undefined;
   }
 
-  private rowValues(document: T, fields: string[]): Bound[] {
-    const values: Bound[] = [JSON.stringify(document)];
-    for (const field of fields) values.push(bind((document as unknown as Row)[field] as Scalar));
-    return values;
-  }
-
   private first(filter: Filter<T>): T | undefined {
     const [where, values] = this.where(filter);
-    return parsed(this.statement(`SELECT _doc FROM ${this.table}${where} LIMIT 1`).get(...values));
+    return parsed(this.statement(`SELECT _doc FROM ${this.table}${where} LIMIT 1`).get(values));
   }
 
   private where(filter: Filter<T>): [sql: string, values: Bound[]] {
@@ -165,11 +167,11 @@ export class SqliteCollection<T extends Document> implements Collection<T> {
     return `"${field}"`;
   }
 
-  private statement(sql: string): Statement<Bound[]> {
+  private statement(sql: string): Statement<[Bound[]]> {
     let statement = this.statements.get(sql);
     if (!statement) {
       if (this.statements.size >= MAX_STATEMENTS) this.statements.clear();
-      statement = this.db.prepare<Bound[]>(sql);
+      statement = this.db.prepare<[Bound[]]>(sql);
       // A row is far quicker to build as a list than as an object.
       if (statement.reader) statement.raw();
       this.statements.set(sql, statement);
