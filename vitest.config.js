@@ -32,8 +32,8 @@ const cluster = {
   ],
   // These are about a platform, a page or the command line, and the contract covers their channels on both stores.
   exclude: [
-    'test/process/{full-disk,soak,cli,docker,packed,stable-shapes}.test.ts',
-    'test/adapters/{browser,widget,discord-gateway,slack-emulate,slack-sending,wechat-shared}.test.ts',
+    'test/process/{full-disk,soak,cli,code-cache,docker,packed,stable-shapes}.test.ts',
+    'test/adapters/{browser,widget,discord-gateway,input-limits,slack-emulate,slack-sending,wechat-shared}.test.ts',
     ...(process.env.ALL_ON_CLUSTER ? [] : [LIKE_OTHERS]),
   ],
   globalSetup: ['test/support/shared-servers.js'],
