@@ -39,10 +39,7 @@ function built() {
   const builtAt = statSync('dist/dashboard/index.html', { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((file) => `${folder}/${file}`);
   const sources = [...filesIn('src'), ...filesIn('dashboard'), 'tsconfig.json', 'package-lock.json'];
-  // The server's bytecode serves one version of Node.
-  const forThisNode =
-    existsSync('dist/bundle') && readdirSync('dist/bundle').some((name) => name.includes(`.${process.version}-`));
-  return forThisNode && sources.every((file) => statSync(file).mtimeMs <= builtAt);
+  return existsSync('dist/cli/main.js') && sources.every((file) => statSync(file).mtimeMs <= builtAt);
 }
 
 const COMPILER = 'Where no prebuilt SQLite can be downloaded, it needs python3, make and a C++ compiler.';

@@ -4,7 +4,7 @@ import { TURN_QUEUE, type Turn } from './turn.js';
 
 /**
  * Shows a worker the turn that is being inserted. In one process its claim then shares the insert's commit, and the
- * answer waits for the disk once less. A claim of what was not stored, or was stored before, matches nothing.
+ * answer waits for the disk once less. The claim matches nothing unless that turn is then waiting in this queue.
  */
 export class Arriving {
   private readonly byConversation = new Map<string, Turn>();
@@ -14,18 +14,20 @@ export class Arriving {
     private readonly coordinator: Coordinator,
   ) {}
 
-  /** The conversation must still be woken afterwards, since its worker may be busy. */
-  async insert(turn: Turn): Promise<boolean> {
+  /** Stores a queued turn, and sees to it that a worker comes for it. */
+  async insert(turn: Turn): Promise<void> {
     const { byConversation, coordinator } = this;
+    const { conversation } = turn;
     const inserted = this.turns.insert(turn);
-    if (coordinator.shared) return inserted;
-    byConversation.set(turn.conversation, turn);
-    void coordinator.wake(TURN_QUEUE, turn.conversation);
+    byConversation.set(conversation, turn);
+    void coordinator.wake(TURN_QUEUE, conversation);
+    let untaken: boolean;
     try {
-      return await inserted;
+      await inserted;
     } finally {
-      byConversation.delete(turn.conversation);
+      untaken = byConversation.delete(conversation);
     }
+    if (untaken) await coordinator.wake(TURN_QUEUE, conversation);
   }
 
   take(conversation: string): Turn | undefined {

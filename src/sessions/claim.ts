@@ -117,7 +117,13 @@ async function claimWaiting(
   };
   try {
     return await context.turns.update(
-      { id: head.id, state: 'received', epoch: head.epoch, stopped: { exists: head.stopped === true } },
+      {
+        id: head.id,
+        queue: head.conversation,
+        state: 'received',
+        epoch: head.epoch,
+        stopped: { exists: head.stopped === true },
+      },
       { set: { state: 'running', running: head.conversation, ...merged }, increment: { epoch: 1 } },
     );
   } catch (error) {

@@ -74,6 +74,7 @@ export class Intake {
     }
   }
 
+  /** Gives the turn, with a `queue` or an `outbox` where that has yet to be woken. */
   private async store(channel: string, inbound: InboundMessage, alone: boolean): Promise<Turn | undefined> {
     const { context } = this;
     const arrived: Pressed =
@@ -122,8 +123,9 @@ export class Intake {
       queue: turn.conversation,
     };
     // A duplicate wakes its conversation too: whoever stored it may have died before doing so.
-    await (alone ? context.arriving : context.turns).insert(withoutLinkCodes(context, queued));
-    return queued;
+    const early = alone && !context.coordinator.shared;
+    await (early ? context.arriving : context.turns).insert(withoutLinkCodes(context, queued));
+    return early ? turn : queued;
   }
 
   /** Whether a full backlog may leave this with its platform. One that is stored already adds nothing. */

@@ -41,10 +41,11 @@ export class Worker {
   private async runNext(conversation: string, hold: Hold): Promise<boolean> {
     const { context } = this;
     if (context.draining.aborted) return false;
-    const [head = context.arriving.take(conversation), ...rest] = await context.turns.find(
+    const [stored, ...rest] = await context.turns.find(
       { queue: conversation },
       { sort: OLDEST_FIRST, limit: LOOK_AHEAD },
     );
+    const head = stored ?? context.arriving.take(conversation);
     if (!head) return false;
     // A channel that left the config may come back with the next edit.
     const known = context.channels.has(head.channel) || context.setup.directory.apiKeyOn(head.channel);
@@ -54,7 +55,10 @@ export class Worker {
     const setting = rest.length > 0 ? directory.settingOf(head.channel, head.address, head.sender) : undefined;
     const merge =
       setting?.policy.burst === 'merge' && agents.takesBursts(setting.host) && !(await awaitsAnswer(context, head));
-    const claim = hold.held() && (await claimNext(context, [head, ...rest], merge, hold));
+    if (!hold.held()) return true;
+    const claiming = claimNext(context, [head, ...rest], merge, hold);
+    // An arriving turn's claim fails with its insert, which is reported there.
+    const claim = await (stored ? claiming : claiming.catch(() => undefined));
     if (!claim) return true;
     this.claims.set(claim.turn.id, claim);
     if (this.stopped.has(claim.turn.id) || context.halted.aborted) claim.abort();

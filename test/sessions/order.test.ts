@@ -16,6 +16,22 @@ async function withSlowTurn(options = {}) {
   return Object.assign(world, { release, ana, bo, asked, states: () => world.turns().map(({ state }) => state) });
 }
 
+it('keeps a waiting message in its place when it is delivered again as part of another thread', async () => {
+  const world = await withSlowTurn();
+  const [{ ana, platform }, topic, other] = [world, world.group('-500', '7'), world.group('-500', '8')];
+  await ana.says('slow', { in: topic });
+  await world.asked(1);
+  const second = ana.event('second', { in: topic });
+  await platform.deliver(second);
+  await platform.deliver({ ...ana.event('second', { in: other }), update_id: second.update_id });
+  await ana.asks('elsewhere');
+
+  expect(world.states()).toEqual(['running', 'received', 'answered']);
+  world.release.open();
+  await topic.seesOnly(/slow/, /second/);
+  expect(world.model.requests).toHaveLength(3);
+});
+
 describe('bursts', () => {
   it('merges messages that piled up, by default', async () => {
     const { ana, release, asked, states } = await withSlowTurn({ channel: { burst: undefined } });

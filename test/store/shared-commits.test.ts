@@ -35,3 +35,17 @@ it('stores and claims a lone message in one commit, and never claims it again', 
   expect(states).toEqual(['running', 'answered', 'answered,running', 'answered,answered']);
   expect(world.model.requests).toHaveLength(2);
 });
+
+it('reports a message that cannot be stored once, and answers it when it can be', async () => {
+  const world = await scene();
+  const ana = world.person('1');
+  await ana.asks('before');
+  await expect.poll(() => world.turns()[0].parts[0].state).toBe('sent');
+  const unblock = world.blockStore();
+  void ana.says('during');
+  await world.logs(/database is locked/);
+  unblock();
+
+  await ana.sees('echo: during');
+  expect(world.server.logText()).not.toMatch(/running turns failed/);
+});
