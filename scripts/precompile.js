@@ -33,7 +33,7 @@ function split(code, scriptName) {
     module: [
       textOf(imports),
       `import { runCached } from '../cli/code-cache.js';`,
-      `export const __script = runCached(new URL('./${scriptName}', import.meta.url));`,
+      `export const __script = runCached(new URL('./${scriptName}', import.meta.url), 'hostline/dist/bundle/${scriptName}');`,
       `const { ${[...exported].filter((name) => !imported.has(name)).join(', ')} } =`,
       `  __script.value(${given}, (specifier) => import(specifier), import.meta);`,
       textOf(exports),

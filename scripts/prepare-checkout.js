@@ -47,3 +47,8 @@ if (!installed())
   npm('Installing dependencies (a few minutes if SQLite has to be compiled)', 'ci --include=dev', COMPILER);
 if (!sqliteLoads()) npm('Compiling SQLite', 'rebuild better-sqlite3 --ignore-scripts=false', COMPILER);
 if (!built()) npm('Building', 'run --silent build');
+
+// The server's bytecode serves one version of Node. It starts without, so a failure here does not count.
+const SAVE_BYTECODE = "import('./dist/bundle/server.js').then((server) => server.__script.saveCache())";
+if (!readdirSync('dist/bundle').some((name) => name.includes(`.${process.version}-`)))
+  spawnSync(process.execPath, ['-e', SAVE_BYTECODE]);

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Script } from 'node:vm';
+
+const DIGEST_BYTES = 20;
 
 export interface CachedScript {
   /** The value of the script's last expression. */
@@ -11,17 +13,34 @@ export interface CachedScript {
   saveCache(): void;
 }
 
-/** Runs a script, without parsing it if the same build of Node has left its bytecode beside it. */
-export function runCached(url: URL): CachedScript {
-  const source = readFileSync(url);
-  // V8 compares only the length of the source, and would run the old code after an edit.
-  const digest = createHash('sha1').update(source).digest('hex').slice(0, 12);
-  const cacheFile = `${fileURLToPath(url)}.${process.version}-${process.platform}-${process.arch}-${digest}.cache`;
-  const cachedData = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
-  const script = new Script(source.toString(), { filename: url.href, cachedData });
+/**
+ * Runs a script, without parsing it if the same version of Node has left its bytecode beside it. Stack traces show
+ * `filename`. The bytecode keeps that, so it must not be a path on the machine that builds.
+ */
+export function runCached(url: URL, filename: string): CachedScript {
+  const file = fileURLToPath(url);
+  const source = readFileSync(file);
+  const cacheFile = `${file}.${process.version}-${process.platform}-${process.arch}.cache`;
+  // V8 checks only the source's length: it would run old code after an edit, and crash on damaged bytecode.
+  const digestOf = (bytecode: Buffer): Buffer => createHash('sha1').update(source).update(bytecode).digest();
+  const stored = readOrEmpty(cacheFile);
+  const bytecode = stored.subarray(DIGEST_BYTES);
+  const cachedData = digestOf(bytecode).equals(stored.subarray(0, DIGEST_BYTES)) ? bytecode : undefined;
+  const script = new Script(source.toString(), { filename, cachedData });
   return {
     value: script.runInThisContext(),
     fromCache: script.cachedDataRejected === false,
-    saveCache: () => writeFileSync(cacheFile, script.createCachedData()),
+    saveCache() {
+      const made = script.createCachedData();
+      writeFileSync(cacheFile, Buffer.concat([digestOf(made), made]));
+    },
   };
+}
+
+function readOrEmpty(file: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch {
+    return Buffer.alloc(0);
+  }
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, it } from 'vitest';
@@ -14,18 +14,17 @@ function script(source) {
   const run = ({ save = false } = {}) =>
     inProcess(`
       import { runCached } from './dist/cli/code-cache.js';
-      const ran = runCached(new URL('${pathToFileURL(join(folder, 'sum.js'))}'));
+      const ran = runCached(new URL('${pathToFileURL(join(folder, 'sum.js'))}'), 'sum.js');
       if (${save}) ran.saveCache();
       console.log(JSON.stringify(ran));`);
-  const overwrite = (ending, text) =>
-    writeFileSync(
-      join(
-        folder,
-        readdirSync(folder).find((name) => name.endsWith(ending)),
-      ),
-      text,
+  const edit = (ending, change) => {
+    const file = join(
+      folder,
+      readdirSync(folder).find((name) => name.endsWith(ending)),
     );
-  return { run, overwrite };
+    writeFileSync(file, change(readFileSync(file)));
+  };
+  return { run, edit };
 }
 
 it('runs a script from the bytecode that an earlier process left', () => {
@@ -36,21 +35,28 @@ it('runs a script from the bytecode that an earlier process left', () => {
 });
 
 it('runs the source once that is edited, even to the same length', () => {
-  const { run, overwrite } = script('1 + 2');
+  const { run, edit } = script('1 + 2');
   run({ save: true });
-  overwrite('.js', '1 + 7');
+  edit('.js', () => '1 + 7');
 
   expect(run()).toEqual({ value: 8, fromCache: false });
 });
 
-it('runs the source when the bytecode is not usable', () => {
-  const { run, overwrite } = script('1 + 2');
+it('runs the source when the bytecode is damaged', () => {
+  const { run, edit } = script('1 + 2');
   run({ save: true });
-  overwrite('.cache', 'from another V8'.repeat(10));
+  edit('.cache', (bytes) => bytes.fill(0, bytes.length / 2));
 
   expect(run()).toEqual({ value: 3, fromCache: false });
 });
 
 it('starts the server from the bytecode that the build left', () => {
   expect(inProcess("console.log((await import('./dist/bundle/server.js')).__script.fromCache)")).toBe(true);
+});
+
+it('keeps no path of the machine that built it', () => {
+  const caches = readdirSync('dist/bundle').filter((name) => name.endsWith('.cache'));
+
+  expect(caches).not.toEqual([]);
+  expect(caches.filter((name) => readFileSync(`dist/bundle/${name}`).includes(`${process.cwd()}/dist`))).toEqual([]);
 });

@@ -22,7 +22,9 @@ it('loads no adapter and no SDK but those of its channels and its store', async 
   );
   // A bundle names each file that is in it.
   const files = scripts.flatMap(({ url }) =>
-    url.includes('/dist/bundle/') ? (readFileSync(new URL(url), 'utf8').match(/^\/\/ \S+$/gm) ?? []) : url,
+    url.includes('/dist/bundle/')
+      ? (readFileSync(url.slice(url.lastIndexOf('dist/bundle/')), 'utf8').match(/^\/\/ \S+$/gm) ?? [])
+      : url,
   );
   const found = (pattern) => [...new Set(files.flatMap((file) => pattern.exec(file)?.[1] ?? []))];
   expect(found(/dist\/(app)\.js/)).toEqual(['app']);
