@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { gzipSync } from 'node:zlib';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
+import { WebSocket, WebSocketServer } from 'ws';
+import { LimitingAgent } from '../../src/adapters/feishu/socket-limit.js';
 import { discordStandIn } from '../stand-ins/discord.js';
 import { feishuStandIn } from '../stand-ins/feishu.js';
 import { lineStandIn } from '../stand-ins/line.js';
@@ -47,6 +50,19 @@ describeOnce('frames on a socket', () => {
     await logs(/refused a frame that is over 4 MB/);
     await expect.poll(() => platform.calls.filter(({ path }) => path.endsWith('/ws/endpoint'))).toHaveLength(2);
     expect(await ana.asks('after')).toBe('echo: after');
+  });
+
+  it('Feishu: leaves the SDK a frame that begins with the handshake', async () => {
+    const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+    server.on('connection', (socket) => socket.send(filler(1)));
+    await once(server, 'listening');
+    const client = new WebSocket(`ws://127.0.0.1:${server.address().port}`, { agent: new LimitingAgent(() => {}) });
+    onTestFinished(() => {
+      client.terminate();
+      server.close();
+    });
+
+    expect((await once(client, 'message'))[0].length).toBe(MB);
   });
 
   it('Slack: takes a large frame, and skips a deep one', async () => {

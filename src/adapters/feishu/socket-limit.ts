@@ -1,5 +1,6 @@
 import { type ClientRequest, Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
+import type { Duplex } from 'node:stream';
 import { MINUTE } from '../../core/time.js';
 import { MB } from '../shared/input-limits.js';
 
@@ -25,15 +26,8 @@ export class LimitingAgent implements RequestCarrier {
   addRequest(request: ClientRequest, options: object): void {
     // Compressed bytes would say nothing of an event's size.
     request.removeHeader('sec-websocket-extensions');
-    request.once('upgrade', (_response, socket) =>
-      socket.on('data', (chunk: Buffer) => {
-        if (Date.now() - this.since > COUNT_FOR_MS) this.countAnew();
-        this.bytes += chunk.length;
-        if (this.bytes <= MAX_EVENT_BYTES || socket.destroyed) return;
-        socket.destroy();
-        this.onExcess();
-      }),
-    );
+    // Listening any sooner would take from the SDK what came with the handshake.
+    request.once('upgrade', (_response, socket) => process.nextTick(() => this.count(socket)));
     const carrier = request.protocol === 'https:' ? new HttpsAgent() : new HttpAgent();
     (carrier as unknown as RequestCarrier).addRequest(request, options);
   }
@@ -41,5 +35,15 @@ export class LimitingAgent implements RequestCarrier {
   countAnew(): void {
     this.bytes = 0;
     this.since = Date.now();
+  }
+
+  private count(socket: Duplex): void {
+    socket.on('data', (chunk: Buffer) => {
+      if (Date.now() - this.since > COUNT_FOR_MS) this.countAnew();
+      this.bytes += chunk.length;
+      if (this.bytes <= MAX_EVENT_BYTES || socket.destroyed) return;
+      socket.destroy();
+      this.onExcess();
+    });
   }
 }
