@@ -40,17 +40,19 @@ export function telegramClient({ token, apiBase }: TelegramConfig): CallTelegram
     urls.set(method, first);
     const form = Object.values(payload).some(isFile) ? await formBody(asForm(payload)) : undefined;
     const [type, body] = form ? [form.type, form.bytes] : ['application/json', JSON.stringify(payload)];
-    for (let url = first, redirects = 0; ; redirects++) {
+    const startedAt = Date.now();
+    for (let url = first, redirects = 0, leftMs = timeoutMs; ; redirects++) {
       const headers = { 'content-type': type, ...(url.origin === first.origin && login) };
       const { status, location, text } = await post(url, {
         headers,
         body,
         signal,
-        timeoutMs,
+        timeoutMs: leftMs,
         maxBytes: MAX_RESPONSE_BYTES,
       });
       if (status >= 400 || !location || redirects === MAX_REDIRECTS) return answerIn(status, text);
       url = new URL(location, url);
+      leftMs = Math.max(1, timeoutMs - (Date.now() - startedAt));
     }
   };
   const call: CallTelegram = async (method, payload, { signal, timeoutMs = CALL_TIMEOUT_MS } = {}) => {
