@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Caller, Chat } from '../../core/caller.js';
 import { describeError } from '../../core/errors.js';
 import type { Logger } from '../../core/logger.js';
-import { DAY, SECOND } from '../../core/time.js';
+import { DAY, MINUTE, SECOND } from '../../core/time.js';
 import { joinKey } from '../../core/values.js';
 import type { Collection, CollectionSpec } from '../../store/collection.js';
 import type { Store } from '../../store/store.js';
@@ -11,6 +11,7 @@ import { keyDigest } from '../../text/digest.js';
 import { NOTHING, plus, type Tallied, Tally, type Totals, toShare, totalsOf } from './tally.js';
 
 const FLUSH_MS = SECOND;
+const ROW_IDLE_MS = 3 * MINUTE;
 const COUNTER_LIFE_MS = 62 * DAY;
 const PAGE = 1000;
 /** Stands for the person and the chat in the rows of someone who was erased. */
@@ -72,8 +73,9 @@ export class Ledger {
     private readonly counters: Collection<Tallied>,
     private readonly log: Logger,
   ) {
-    this.usage = new Tally(rows);
-    this.spent = new Tally(counters);
+    this.usage = new Tally(rows, ROW_IDLE_MS);
+    // A counter lasts a month and is read for each call, so it must not gather many shares a day.
+    this.spent = new Tally(counters, DAY);
   }
 
   /** Written within a second, off the reply's path. */

@@ -59,10 +59,16 @@ interface OpenShare<T> {
  */
 export class Tally<T extends Tallied> {
   /** One that is forgotten stays stored, and a new share is begun beside it. */
-  private readonly open = new LRUCache<string, OpenShare<T>>({ max: MAX_OPEN_SHARES });
+  private readonly open: LRUCache<string, OpenShare<T>>;
   private readonly unwritten = new Set<OpenShare<T>>();
 
-  constructor(private readonly documents: Collection<T>) {}
+  /** A share is forgotten once nothing has been added to it for `idleMs`. */
+  constructor(
+    private readonly documents: Collection<T>,
+    idleMs: number,
+  ) {
+    this.open = new LRUCache({ max: MAX_OPEN_SHARES, ttl: idleMs, ttlAutopurge: true });
+  }
 
   /** Counts at once. Gives the function that stores it, and yields the whole document. */
   add(head: Omit<T, 'shares'>, day: string, totals: Totals): () => Promise<T> {
