@@ -120,6 +120,7 @@ it('serves a platform team, from the alert to the report', async () => {
   await underInfra.asks(CY, 'silence DiskFull for 30 minutes', /done/);
   await underPay.asks(BO, 'silence HighLatency for 45 minutes', /done/);
   await chatOn(lark, 'oc_ana').asks(ANA, '/silence Storm1 5 known issue', /Storm1 is silenced for 5 min/);
+  await chatOn(lark, 'oc_ana').asks(ANA, '/silence Storm2', /^Storm2 is silenced for 60 min\.$/);
   const silences = writes.splice(0).map(({ url, body: { matchers, startsAt, endsAt, createdBy } }) => {
     const minutes = Math.round((Date.parse(endsAt) - Date.parse(startsAt)) / MINUTE);
     return [url, matchers[0].value, minutes, createdBy].join(' ');
@@ -128,6 +129,7 @@ it('serves a platform team, from the alert to the report', async () => {
     '/api/v2/silences DiskFull 30 slack:U1',
     '/api/v2/silences HighLatency 45 lark:ou_bo',
     '/api/v2/silences Storm1 5 lark:ou_ana',
+    '/api/v2/silences Storm2 60 lark:ou_ana',
   ]);
 
   // A rollback needs a second SRE.

@@ -32,6 +32,12 @@ function syntaxOf(name: string, command: CommandConfig, spec: ToolSpec | undefin
   return { order, named, usage: [`/${name}`, ...words].join(' ') };
 }
 
+/** What each argument is when it is left out. */
+function defaultsOf(spec: ToolSpec | undefined): Record<string, unknown> {
+  const { properties = {} } = (spec?.parameters ?? {}) as { properties?: Record<string, { default?: unknown }> };
+  return Object.fromEntries(Object.entries(properties).map(([key, schema]) => [key, schema?.default ?? null]));
+}
+
 function targetOf({ skill = '', operation, workflow }: CommandConfig): { tool: string; among: string[] } {
   const owner = workflow === undefined ? skill : workflowTool(workflow);
   return { tool: toolName(owner, operation), among: [owner] };
@@ -109,9 +115,10 @@ export async function runConfiguredCommand(
   if (command.reply === undefined) return end('answered', codeBlock(withoutFileNotes(text)));
   try {
     const result = parseJsonKeepingDigits(text) ?? text;
-    return end('answered', renderMessage(command.reply, { caller, chat, args, result }) || codeBlock(text));
+    const scope = { caller, chat, args: { ...defaultsOf(gate.describe(tool)), ...args }, result };
+    return end('answered', renderMessage(command.reply, scope) || codeBlock(text));
   } catch (error) {
     // The work is done, so the person must still get its result.
-    return end('answered', codeBlock(text), `commands.${name}.reply: ${describeError(error)}`);
+    return { ...end('answered', codeBlock(text), `commands.${name}.reply: ${describeError(error)}`), accounted: true };
   }
 }
