@@ -6,6 +6,7 @@ import type { ChannelPlan } from '../sessions/sessions.js';
 import { settled } from '../sessions/settled.js';
 import { turnIdOf } from '../sessions/turn.js';
 import { IN_MEMORY } from '../store/store.js';
+import { inputLines } from './input-lines.js';
 import { copyStoredKnowledge, indexHere } from './knowledge-copy.js';
 import { type CommonOptions, print, warn } from './options.js';
 import { storedPromptVersions } from './prompt-versions.js';
@@ -80,7 +81,7 @@ async function answerLines(app: App, terminal: TerminalAdapter, said: Said[], js
   let exitCode = 0;
   let waiting: string[] = [];
   const past = new Set<string>();
-  for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
+  for await (const line of inputLines()) {
     if (line.trim() === '') continue;
     // An answer lets an earlier turn go on, and what becomes of that is this line's outcome.
     const ids = [...waiting, turnIdOf(TERMINAL, await terminal.submit({ text: line }))];

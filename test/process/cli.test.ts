@@ -110,6 +110,12 @@ describe('chat', () => {
     expect(world.service.restarts).toEqual(['api']);
   });
 
+  it('refuses a line of many megabytes, and answers the next', async () => {
+    const { folder } = await opsTeam({ start: false, script: ({ said }) => said });
+    const { stdout } = await hostline(['chat', '--config', folder], { input: `${'长'.repeat(2_000_000)}\nnext` });
+    expect(stdout).toMatch(/^[^\n]*32,?000[^\n]*\nnext\n$/);
+  });
+
   it('exits 1 when a turn fails and 2 for an unknown person, and prints no control character', async () => {
     const { folder } = await opsTeam({
       start: false,

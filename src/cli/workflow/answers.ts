@@ -1,5 +1,6 @@
-import { createInterface, type Interface } from 'node:readline';
+import type { Interface } from 'node:readline';
 import { SECOND } from '../../core/time.js';
+import { inputLines } from '../input-lines.js';
 
 /** Whoever can answer a run's questions. It is asked again and again while one is open, and never blocks. */
 export interface Answerer {
@@ -45,7 +46,7 @@ export class TypedAnswers implements Answerer {
 
   /** The terminal keeps its own line editing, so Ctrl-C stays a signal. */
   private open(): Interface {
-    const reader = createInterface({ input: process.stdin, terminal: false, crlfDelay: Number.POSITIVE_INFINITY });
+    const reader = inputLines();
     const end = (): void => {
       this.ended = true;
     };
