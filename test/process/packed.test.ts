@@ -60,6 +60,7 @@ it('writes the example, checks it, and serves its web chat and the dashboard', a
   const cwd = tempFolder();
   await succeeds(cwd, 'init');
   await succeeds(cwd, 'check');
+  await succeeds(cwd, 'doctor');
   const { output } = spawnHostline(['start'], { main, cwd, env: { PORT: '0' } });
   await expect.poll(() => output.stdout + output.stderr).toContain('Dashboard:');
   const [chat, dashboard] = ['Web chat', 'Dashboard'].map((name) => RegExp(`${name}: +(\\S+)`).exec(output.stdout)[1]);
@@ -73,6 +74,8 @@ it('writes the example, checks it, and serves its web chat and the dashboard', a
   visitors.attach(chat.replace(/\/$/, ''));
   await visitors.deliver(visitors.event({ user: '1', text: 'Is the server healthy?' }));
   await expect.poll(() => JSON.stringify(visitors.messagesIn('1'))).toContain('Up for');
+  expect(output.stderr).not.toMatch(/"level":"(warn|error)"/);
+  expect(readFileSync(join(cwd, 'data', '.gitignore'), 'utf8')).toBe('*\n');
   // One of its cases quotes the manual.
   expect(JSON.parse(await succeeds(cwd, 'eval --json')).experiments).toHaveLength(1);
 });

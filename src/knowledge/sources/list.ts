@@ -10,7 +10,11 @@ const PACKAGE_FOLDER = fileURLToPath(new URL('../../../', import.meta.url));
 
 /** Every document of a source. Rejects rather than give fewer, since a document that is not listed leaves the index. */
 export async function* listSource(source: SourceConfig, context: ListContext): AsyncIterable<Listed> {
-  if (source.path === MANUAL) return yield* listFiles('docs', source, { ...context, folder: PACKAGE_FOLDER });
+  if (source.path === MANUAL) {
+    // Its screenshots would each need a model to describe them.
+    const pages = { ...source, exclude: [...(source.exclude ?? []), 'images'] };
+    return yield* listFiles('docs', pages, { ...context, folder: PACKAGE_FOLDER });
+  }
   if (source.path !== undefined) return yield* listFiles(source.path, source, context);
   if (source.url !== undefined) return yield (await import('./web.js')).listedPage(source.url, source.url, source);
   if (source.sitemap !== undefined)

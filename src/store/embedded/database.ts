@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { describeError, errorCode, OperatorError } from '../../core/errors.js';
@@ -26,7 +26,9 @@ export function openDatabase(folder: string | undefined, guest = false): OpenDat
     return db;
   };
   try {
-    if (folder !== undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // A new folder often lies in the config's repository, where people's messages must not be committed.
+    if (folder !== undefined && mkdirSync(folder, { recursive: true, mode: 0o700 }))
+      writeFileSync(join(folder, '.gitignore'), '*\n');
     // The system frees this lock when the process dies, and the database itself stays open to backup tools.
     if (!guest) open('hostline.lock').exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
     const db = open('hostline.db');
