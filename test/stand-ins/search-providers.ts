@@ -1,6 +1,6 @@
 import { serve } from '../support/http.js';
 
-export const SEARCH_KEY = 'search-key-for-tests';
+const SEARCH_KEY = 'search-key-for-tests';
 
 const within = (value, ...allowed) => value === undefined || allowed.includes(value);
 const between = (value, most) => Number(value) >= 1 && Number(value) <= most;

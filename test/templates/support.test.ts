@@ -139,6 +139,8 @@ it('serves a shop, from the first question to the erasure', async () => {
   await wang.asks('查一下 li 的订单', /查询结果：B2001/);
   await guest.asks('查一下 li 的订单', /请先登录/);
   await liOnWeChat.asks('/refund', /请先在官网登录/);
+  await job.quiet();
+  expect((await apiOf(job.server).get('/failures')).turns).toEqual([]);
   expect(requests.splice(0)).toEqual(['GET /customers/wang/orders']);
   // On WeChat, they first link the account that they have on the site.
   await liOnSite.asks('/link', /\/link \S+/);

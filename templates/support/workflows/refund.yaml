@@ -3,27 +3,38 @@ description: 为顾客办理退款。它会自己询问订单和原因。
 private: true
 
 nodes:
-  unknown_customer:
-    type: fail
-    if: caller.attrs.customerId == nil
+  customer:
+    type: condition
+    cases: { unknown: caller.attrs.customerId == nil }
+
+  # Not a `fail` node: admins would see it as a failure, and two of those call the staff.
+  sign_in:
+    type: message
+    after: customer.unknown
     text: 请先在官网登录。微信顾客可在官网的客服窗口发送 /link，再把得到的指令发到这里。
 
   mine:
     type: skill
+    after: customer.else
     skill: orders
 
   refundable:
     type: template
     value: "{{ mine.json.orders | where: 'refundable' | map: 'id' | slice: 0, 20 }}"
 
+  found:
+    type: condition
+    cases: { nothing: refundable.value.size == 0 }
+
   nothing_to_refund:
-    type: fail
-    if: refundable.value.size == 0
+    type: message
+    after: found.nothing
     text: 您目前没有可以退款的订单。如有疑问，请发送“人工”。
 
   # The choices are the customer's own orders, so they cannot name anyone else's.
   which:
     type: question
+    after: found.else
     text: 要退哪个订单？
     choices: "{{ refundable.value }}"
 
