@@ -21,20 +21,23 @@ export function runCached(url: URL, filename: string): CachedScript {
   const file = fileURLToPath(url);
   const source = readFileSync(file);
   const cacheFile = `${file}.${process.version}-${process.platform}-${process.arch}.cache`;
-  // V8 checks only the source's length: it would run old code after an edit, and crash on damaged bytecode.
-  const digestOf = (bytecode: Buffer): Buffer => createHash('sha1').update(source).update(bytecode).digest();
   const stored = readOrEmpty(cacheFile);
   const bytecode = stored.subarray(DIGEST_BYTES);
-  const cachedData = digestOf(bytecode).equals(stored.subarray(0, DIGEST_BYTES)) ? bytecode : undefined;
+  const cachedData = digestOf(source, bytecode).equals(stored.subarray(0, DIGEST_BYTES)) ? bytecode : undefined;
   const script = new Script(source.toString(), { filename, cachedData });
   return {
     value: script.runInThisContext(),
     fromCache: script.cachedDataRejected === false,
     saveCache() {
       const made = script.createCachedData();
-      writeFileSync(cacheFile, Buffer.concat([digestOf(made), made]));
+      writeFileSync(cacheFile, Buffer.concat([digestOf(readFileSync(file), made), made]));
     },
   };
+}
+
+/** V8 checks only the source's length: it would run old code after an edit, and crash on damaged bytecode. */
+function digestOf(source: Buffer, bytecode: Buffer): Buffer {
+  return createHash('sha1').update(source).update(bytecode).digest();
 }
 
 function readOrEmpty(file: string): Buffer {
