@@ -5,6 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { compare, percentile, withRig } from './rig.js';
 
 const QUIET_MESSAGES = 100;
+const PAUSE_MS = 20;
+/** Longer than traces and usage wait to be written. */
+const SETTLE_MS = 1100;
 const FIRST_CHAT = 1_000_000_000;
 
 export async function run({ chats, turns, rounds, profile, tracing, peers }) {
@@ -17,16 +20,20 @@ export async function run({ chats, turns, rounds, profile, tracing, peers }) {
       const before = await bot.usage();
       const { latencies, perSecond } = await rig.load(chats, turns);
       // Work that is put off, such as writing traces, counts too.
-      await sleep(500);
+      await sleep(SETTLE_MS);
       const after = await bot.usage();
       const quiet = [];
       for (let chat = 1; chat <= QUIET_MESSAGES; chat++) quiet.push(await rig.ask(chats + chat, 1));
+      const paused = [];
+      for (let chat = 1; chat <= QUIET_MESSAGES; chat++)
+        paused.push(await sleep(PAUSE_MS).then(() => rig.ask(chats + QUIET_MESSAGES + chat, 1)));
       return {
         'CPU per message, ms': (after.cpuMs - before.cpuMs) / latencies.length,
         'Messages per second': perSecond,
         'Latency under load, p50 ms': percentile(latencies, 0.5),
         'Latency under load, p99 ms': percentile(latencies, 0.99),
         'Latency of one message, p50 ms': percentile(quiet, 0.5),
+        'The same after a pause, p50 ms': percentile(paused, 0.5),
         'Start to first reply, ms': firstReplyMs,
         'Memory when idle, MB': before.rssMb,
         'Memory at peak, MB': after.peakMb,

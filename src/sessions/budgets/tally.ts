@@ -60,6 +60,8 @@ interface OpenShare<T> {
 export class Tally<T extends Tallied> {
   /** One that is forgotten stays stored, and a new share is begun beside it. */
   private readonly open: LRUCache<string, OpenShare<T>>;
+  private readonly writer = randomBytes(6).toString('hex');
+  private opened = 0;
   private readonly unwritten = new Set<OpenShare<T>>();
 
   /** A share is forgotten once nothing has been added to it for `idleMs`. */
@@ -73,7 +75,7 @@ export class Tally<T extends Tallied> {
   /** Counts at once. Gives the function that stores it, and yields the whole document. */
   add(head: Omit<T, 'shares'>, day: string, totals: Totals): () => Promise<T> {
     const key = day + head.id;
-    const share = this.open.get(key) ?? { head, day, name: randomBytes(6).toString('hex'), totals: NOTHING };
+    const share = this.open.get(key) ?? { head, day, name: this.writer + this.opened++, totals: NOTHING };
     this.open.set(key, share);
     share.totals = plus(share.totals, totals);
     this.unwritten.add(share);
