@@ -4,7 +4,7 @@ import mongoose from 'mongoose';
 import { createClient } from 'redis';
 import '../test/support/loopback-only.js';
 import { startMongo, startRedis, whyNoServers } from '../test/support/servers.js';
-import { compare, percentile, withRig } from './rig.js';
+import { compare, percentile, SETTLE_MS, withRig } from './rig.js';
 
 const QUIET_MESSAGES = 100;
 const SLOW = { modelDelayMs: 1000, concurrentTurns: 8, chats: 72, turnsPerReplica: 2 };
@@ -78,7 +78,7 @@ function cost({ chats, turns, profile }, servers) {
     const before = await usage();
     const { latencies, perSecond } = await rig.load(chats, turns);
     // Work that is put off, such as writing traces, counts too.
-    await sleep(500);
+    await sleep(SETTLE_MS);
     const after = await usage();
     const quiet = [];
     const askOneByOne = async () => {

@@ -6,6 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as standIns from './stand-ins.js';
 
+/** Longer than traces and usage wait to be written. */
+export const SETTLE_MS = 1100;
 const ROUND_LIMIT_MS = 300_000;
 /** Hostline's prompt holds at most 40 earlier turns. */
 const MAX_USER_MESSAGES = 41;

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { openStore } from '../dist/open-store.js';
 import { turnSpec } from '../dist/sessions/turn.js';
 import { createLogger } from '../dist/text/logger.js';
-import { compare, withRig } from './rig.js';
+import { compare, SETTLE_MS, withRig } from './rig.js';
 
 const [AT_ONCE, TURNS_PER_CHAT, DAY, STREAM_MS] = [20_000, 10, 86_400_000, 5000];
 /** Stored chats have ids this far apart, so that those of the load can lie among them. */
@@ -52,7 +52,7 @@ function cost(chats, turns, { store, idOf = (chat) => chat + 1, atOnce = chats }
     await rig.ask(idOf(chats), 1);
     const before = await bot.usage();
     for (let first = 0; first < chats; first += atOnce) await rig.load(atOnce, turns, (chat) => idOf(first + chat));
-    await sleep(500);
+    await sleep(SETTLE_MS);
     return { 'CPU per message, ms': ((await bot.usage()).cpuMs - before.cpuMs) / (chats * turns) };
   });
 }

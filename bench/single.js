@@ -2,12 +2,10 @@
 import { execSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { compare, percentile, withRig } from './rig.js';
+import { compare, percentile, SETTLE_MS, withRig } from './rig.js';
 
 const QUIET_MESSAGES = 100;
 const PAUSE_MS = 20;
-/** Longer than traces and usage wait to be written. */
-const SETTLE_MS = 1100;
 const FIRST_CHAT = 1_000_000_000;
 
 export async function run({ chats, turns, rounds, profile, tracing, peers }) {
